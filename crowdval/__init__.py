@@ -1,0 +1,1 @@
+"""Check with paid raters whether people agree with your text model."""

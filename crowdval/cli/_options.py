@@ -1,0 +1,25 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+study_option = click.option(
+    "--study",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="instance",
+    show_default=True,
+    help="The study folder.",
+)
+model_option = click.option(
+    "--model",
+    metavar="DIR",
+    help="A model folder, or 'builtin'.  [default: the study's model/ folder, else builtin]",
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    show_default=True,
+    help="Seed for everything random.",
+)

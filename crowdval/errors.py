@@ -1,0 +1,5 @@
+"""The error that crowdval raises for anything a user can put right."""
+
+
+class CrowdvalError(Exception):
+    """A problem told in one line: what was found, where, and what to do."""

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from crowdval.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the real command line. Success is asserted unless `fails=True` expects one error line."""
+
+    def run(*arguments, fails=False, **options):
+        result = CliRunner().invoke(main, map(str, arguments), catch_exceptions=False, **options)
+        assert (result.exit_code != 0) == fails, result.output
+        if result.exit_code == 1:
+            assert result.stderr.splitlines()[-1].startswith(("Error: ", "Aborted")), result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared_file():
+    """Find a file of real data that is kept outside the repository, or skip the test."""
+
+    def find(name):
+        path = SHARED_DATA / name
+        if not path.exists():
+            pytest.skip(f"{name} is not in ../shared/data")
+        return path
+
+    return find
