@@ -1,0 +1,1 @@
+"""Simulated raters, for the demo, rehearsals, planning and load tests."""
