@@ -1,0 +1,1 @@
+"""The BBBG model: its network, training, saved form and diagnostics."""

@@ -1,0 +1,51 @@
+"""The corpus argument and the options that say how to read it."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+_Command = Callable[..., None]
+_HOLDS = {
+    "text": "the documents",
+    "author": "who wrote each document",
+    "label": "the labels; an empty cell is unlabeled",
+    "date": "the dates",
+    "theme": "each document's theme, where it is known",
+    "score": "an outside measure such as DW-NOMINATE; never used to train",
+}
+
+
+def corpus_options(*roles: str) -> Callable[[_Command], _Command]:
+    """Give a command ``corpus`` (a path) and ``columns`` (a ``Columns``) for these fields."""
+    fields = ("text", *roles)
+    sides = {"left": "liberal", "right": "conservative"} if "label" in roles else {}
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def with_columns(**options: Any) -> None:
+            from crowdval.text.corpus import Columns
+
+            given = {name: options.pop(f"{name}_column") for name in fields}
+            for side in sides:
+                given[side] = [value for values in options.pop(side) for value in values.split(",")]
+            command(columns=Columns(**{name: v for name, v in given.items() if v}), **options)
+
+        for side, meaning in reversed(sides.items()):
+            click.option(
+                f"--{side}",
+                multiple=True,
+                metavar="A,B",
+                help=f"The labels that mean {meaning}; if several, in the order of the scale.",
+            )(with_columns)
+        for name in reversed(fields):
+            click.option(
+                f"--{name}-column",
+                metavar="NAME",
+                help=f"The column with {_HOLDS[name]}.  [default: {name}]",
+            )(with_columns)
+        return click.argument("corpus", type=click.Path(path_type=Path))(with_columns)
+
+    return decorate

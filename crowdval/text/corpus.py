@@ -1,0 +1,209 @@
+"""A corpus file, read once into tokens and columns."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdval.errors import CrowdvalError
+from crowdval.tables import Table, parse_number, read_batches
+from crowdval.text.tokens import Tokenizer, Tokens
+
+MAX_DOCUMENT_CHARACTERS = 10_000_000
+
+Role = Literal["author", "label", "date", "theme", "score"]
+ROLES: tuple[Role, ...] = ("author", "label", "date", "theme", "score")
+
+_LEFT = ("d", "dem", "democrat", "democrats", "democratic", "liberal", "left")
+_RIGHT = ("r", "rep", "republican", "republicans", "gop", "conservative", "right")
+_BATCH_ROWS = 5_000
+_BATCH_CHARACTERS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where a file keeps each field, and what its labels mean.
+
+    A column that is named here must exist. One left as ``None`` is read under its usual name if
+    the file has it. ``left`` and ``right`` list label values in the order of the scale, so that
+    ``left=("1", "2", "3"), right=("5", "6", "7")`` makes 1 and 7 the extremes.
+    """
+
+    text: str = "text"
+    author: str | None = None
+    label: str | None = None
+    date: str | None = None
+    theme: str | None = None
+    score: str | None = None
+    left: Sequence[str] = ()
+    right: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Documents, with one entry each in every array.
+
+    Attributes:
+        source: The file's name.
+        rows: Row numbers in the file.
+        authors: Indexes into ``author_names``, or -1.
+        labels: Below 0 is liberal, above 0 conservative and 0 unlabeled. The size is 1 unless
+            the label is ordinal, where it grows toward the extremes.
+        years: Dates as fractional years, or NaN.
+        themes: Indexes into ``theme_names``, or -1.
+        scores: The outside measure, or NaN.
+        other_labels: The rows of each label that names neither side, which count as unlabeled.
+    """
+
+    source: str
+    tokens: Tokens
+    rows: NDArray[np.int64]
+    authors: NDArray[np.int32]
+    author_names: list[str]
+    labels: NDArray[np.int8]
+    years: NDArray[np.float64]
+    themes: NDArray[np.int32]
+    theme_names: list[str]
+    scores: NDArray[np.float64]
+    other_labels: dict[str, int] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def select(self, documents: NDArray[np.integer]) -> "Corpus":
+        """Return the documents at these positions. Word ids and author indexes stay as they are."""
+        return replace(
+            self,
+            tokens=self.tokens.select(documents),
+            rows=self.rows[documents],
+            authors=self.authors[documents],
+            labels=self.labels[documents],
+            years=self.years[documents],
+            themes=self.themes[documents],
+            scores=self.scores[documents],
+        )
+
+    def fingerprint(self) -> str:
+        """Digest all that training reads, whatever the file's format."""
+        digest = hashlib.sha256("\n".join([*self.tokens.words, *self.theme_names]).encode())
+        for values in (self.tokens.ids, self.authors, self.labels, self.years, self.themes):
+            digest.update(values.data)
+        return digest.hexdigest()
+
+    def require_both_sides(self) -> None:
+        """Raise unless some documents are labeled liberal and some conservative."""
+        sides = {"liberal": (self.labels < 0).any(), "conservative": (self.labels > 0).any()}
+        if missing := [side for side, found in sides.items() if not found]:
+            others = ", ".join(repr(value[:30]) for value in list(self.other_labels)[:5])
+            remedy = (
+                f"The label column has {others}: say which side each is with --left and --right."
+                if others
+                else "Label a few of each side (D and R) in a column 'label', "
+                "or name your column with --label-column."
+            )
+            raise CrowdvalError(
+                f"{self.source}: no document is labeled {' or '.join(missing)}. {remedy}"
+            )
+
+
+def read_corpus(
+    path: str | Path, columns: Columns | None = None, roles: Sequence[Role] = ROLES
+) -> Corpus:
+    """Stream a corpus file into tokens. Fields outside ``roles`` are not read and stay empty."""
+    columns = columns or Columns()
+    sides = _sides(columns)
+    names = {role: getattr(columns, role) or role for role in roles}
+    required = [columns.text, *(names[role] for role in roles if getattr(columns, role))]
+    tokenizer = Tokenizer()
+    codes: dict[str, dict[str, int]] = {role: {"": -1} for role in ("author", "label", "theme")}
+    cells: dict[str, list[float]] = {role: [] for role in ROLES}
+    rows: list[int] = []
+    for table in read_batches(path, required, list(names.values()), size=_BATCH_ROWS):
+        for texts in _texts(table, columns.text):
+            tokenizer.add(texts)
+        rows += table.rows
+        for role, name in names.items():
+            cells[role] += _values(table, name, role, codes)
+    if not rows:
+        raise CrowdvalError(f"{Path(path).name} has no documents. Put one in each row.")
+
+    def column(role: Role, absent: float) -> list[float]:
+        return cells[role] or [absent] * len(rows)
+
+    values = list(codes["label"])[1:]
+    label_codes = np.array(column("label", -1), np.int32)
+    side_of = np.array([*(sides.get(_label_key(value), 0) for value in values), 0], np.int8)
+    others = Counter(label_codes[(side_of[label_codes] == 0) & (label_codes >= 0)].tolist())
+    return Corpus(
+        source=Path(path).name,
+        tokens=tokenizer.finish(),
+        rows=np.array(rows, np.int64),
+        authors=np.array(column("author", -1), np.int32),
+        author_names=list(codes["author"])[1:],
+        labels=side_of[label_codes],
+        years=np.array(column("date", math.nan)),
+        themes=np.array(column("theme", -1), np.int32),
+        theme_names=list(codes["theme"])[1:],
+        scores=np.array(column("score", math.nan)),
+        other_labels={values[code]: count for code, count in others.most_common()},
+    )
+
+
+def _texts(table: Table, name: str) -> Iterator[list[str]]:
+    """Yield the documents in runs small enough to stay in the processor's cache."""
+    run: list[str] = []
+    size = 0
+    for index, text in enumerate(table.text(name)):
+        if len(text) > MAX_DOCUMENT_CHARACTERS:
+            raise table.error(
+                index,
+                f"the text has {len(text):,} characters and the limit is "
+                f"{MAX_DOCUMENT_CHARACTERS:,}. Split it into several rows.",
+            )
+        run.append(text)
+        size += len(text)
+        if size > _BATCH_CHARACTERS:
+            yield run
+            run, size = [], 0
+    if run:
+        yield run
+
+
+def _values(
+    table: Table, name: str, role: Role, codes: dict[str, dict[str, int]]
+) -> Sequence[float]:
+    if role == "date":
+        return [math.nan if day is None else _year(day) for day in table.dates(name)]
+    if role == "score":
+        return [math.nan if score is None else score for score in table.numbers(name)]
+    known = codes[role]
+    return [known.setdefault(value, len(known) - 1) for value in table.text(name)]
+
+
+def _year(day: date) -> float:
+    return day.year + (day.timetuple().tm_yday - 1) / 366
+
+
+def _label_key(value: str) -> str | float:
+    """Make "1" the same label as "1.0", and "D" the same as "d"."""
+    number = parse_number(value)
+    return " ".join(value.casefold().split()) if number is None else number
+
+
+def _sides(columns: Columns) -> dict[str | float, int]:
+    if not columns.left and not columns.right:
+        return {**dict.fromkeys(_LEFT, -1), **dict.fromkeys(_RIGHT, 1)}
+    if not columns.left or not columns.right:
+        raise CrowdvalError("Give --left and --right together, each with its label values.")
+    left = {_label_key(value): -step for step, value in enumerate(columns.left[::-1], 1)}
+    right = {_label_key(value): step for step, value in enumerate(columns.right, 1)}
+    if left.keys() & right.keys():
+        raise CrowdvalError("--left and --right share a value. Give each value to one side.")
+    return left | right
