@@ -1,0 +1,17 @@
+"""The one reader and the one writer of users' tables."""
+
+from crowdval.tables.cells import normalize_name, parse_number
+from crowdval.tables.reading import read_batches, read_table
+from crowdval.tables.table import Table
+from crowdval.tables.writing import table_bytes, write_atomically, write_table
+
+__all__ = [
+    "Table",
+    "normalize_name",
+    "parse_number",
+    "read_batches",
+    "read_table",
+    "table_bytes",
+    "write_atomically",
+    "write_table",
+]
