@@ -1,0 +1,91 @@
+"""The items that raters judge, and their file."""
+
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+
+from crowdval.errors import CrowdvalError
+from crowdval.tables import read_table, write_table
+
+MAX_ITEMS = 20_000
+MAX_ITEM_CHARACTERS = 5_000
+NEIGHBORHOOD, LIBERAL, CONSERVATIVE, CONTROL = "neighborhood", "liberal", "conservative", "control"
+_KNOWN_GROUPS = {name: name for name in (NEIGHBORHOOD, LIBERAL, CONSERVATIVE, CONTROL)} | {
+    "neighbourhood": NEIGHBORHOOD
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """A word, phrase or sentence under a theme. The two together identify it.
+
+    Attributes:
+        theme: The topic that it is rated against; may be empty.
+        item: Its text.
+        item_group: The set that it is compared in; may be empty.
+        distance: Cosine distance from the theme's context vector.
+        score: The model's lean; above 0 is conservative.
+        display: What raters see, if not `item`.
+    """
+
+    theme: str
+    item: str
+    item_group: str = ""
+    distance: float | None = None
+    score: float | None = None
+    display: str = ""
+
+    @property
+    def shown(self) -> str:
+        """The text that raters see."""
+        return self.display or self.item
+
+
+COLUMNS = tuple(field.name for field in fields(Item))
+
+
+def read_items(path: str | Path) -> tuple[Item, ...]:
+    """Read a table with an ``item`` column and any of the other fields of `Item`.
+
+    Themes, and groups, that differ only in letter case take their first spelling.
+    """
+    table = read_table(path, required=["item"], optional=COLUMNS)
+    if not table:
+        raise CrowdvalError(f"{table.source} has no items; add one a row below the header.")
+    if len(table) > MAX_ITEMS:
+        raise CrowdvalError(
+            f"{table.source} has {len(table):,} items, over the limit of {MAX_ITEMS:,}; "
+            "split them over several studies."
+        )
+    items = tuple(
+        map(
+            Item,
+            _one_spelling(table.text("theme"), {}),
+            table.text("item"),
+            _one_spelling(table.text("item_group"), dict(_KNOWN_GROUPS)),
+            table.numbers("distance"),
+            table.numbers("score"),
+            table.text("display"),
+        )
+    )
+    first_rows: dict[tuple[str, str], int] = {}
+    for index, item in enumerate(items):
+        if not item.item:
+            raise table.error(index, "item is empty; fill it in or delete the row.")
+        if max(len(item.item), len(item.display)) > MAX_ITEM_CHARACTERS:
+            raise table.error(
+                index, f"the item is over {MAX_ITEM_CHARACTERS:,} characters; shorten it."
+            )
+        first = first_rows.setdefault((item.theme, item.item), table.rows[index])
+        if first != table.rows[index]:
+            raise table.error(index, f"{item.item[:60]!r} repeats row {first}; delete one.")
+    return items
+
+
+def write_items(path: str | Path, items: Iterable[Item]) -> None:
+    """Write ``items.csv``."""
+    write_table(path, COLUMNS, map(astuple, items))
+
+
+def _one_spelling(cells: list[str], spellings: dict[str, str]) -> list[str]:
+    return [spellings.setdefault(cell.casefold(), cell) for cell in cells]
