@@ -1,0 +1,1 @@
+"""Figures, one kind to a module. Each is returned, never shown."""

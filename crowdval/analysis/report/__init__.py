@@ -1,0 +1,1 @@
+"""The report folder: one offline page, its figures, and tables as CSV and LaTeX."""
