@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+# No test, fixture or subprocess may reach Prolific: until a test starts its own mock, both
+# addresses are a closed port on loopback and there is no token. Nor may one reach a real study.
+os.environ.update(
+    PROLIFIC_API_URL="http://127.0.0.1:1/api/v1",
+    PROLIFIC_KEYS_URL="http://127.0.0.1:1/jwks.json",
+    PROLIFIC_API_TOKEN="",
+)
+os.environ.pop("CROWDVAL_DATABASE_URL", None)
 
 
 @pytest.fixture(scope="session")

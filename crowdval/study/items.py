@@ -10,6 +10,7 @@ from crowdval.tables import read_table, write_table
 MAX_ITEMS = 20_000
 MAX_ITEM_CHARACTERS = 5_000
 NEIGHBORHOOD, LIBERAL, CONSERVATIVE, CONTROL = "neighborhood", "liberal", "conservative", "control"
+EXTREME_SCORE = "extreme_score"
 _KNOWN_GROUPS = {name: name for name in (NEIGHBORHOOD, LIBERAL, CONSERVATIVE, CONTROL)} | {
     "neighbourhood": NEIGHBORHOOD
 }
@@ -26,6 +27,8 @@ class Item:
         distance: Cosine distance from the theme's context vector.
         score: The model's lean; above 0 is conservative.
         display: What raters see, if not `item`.
+        picked_by: The rule that chose it, if `build-items` did. `EXTREME_SCORE` makes any
+            agreement with `score` circular.
     """
 
     theme: str
@@ -34,6 +37,7 @@ class Item:
     distance: float | None = None
     score: float | None = None
     display: str = ""
+    picked_by: str = ""
 
     @property
     def shown(self) -> str:
@@ -44,12 +48,14 @@ class Item:
 COLUMNS = tuple(field.name for field in fields(Item))
 
 
-def read_items(path: str | Path) -> tuple[Item, ...]:
+def read_items(path: str | Path, as_references: bool = False) -> tuple[Item, ...]:
     """Read a table with an ``item`` column and any of the other fields of `Item`.
 
-    Themes, and groups, that differ only in letter case take their first spelling.
+    Themes, and groups, that differ only in letter case take their first spelling. With
+    `as_references`, every row needs a theme and one of crowdval's own groups.
     """
-    table = read_table(path, required=["item"], optional=COLUMNS)
+    required = ["item", "theme", "item_group"] if as_references else ["item"]
+    table = read_table(path, required, optional=COLUMNS)
     if not table:
         raise CrowdvalError(f"{table.source} has no items; add one a row below the header.")
     if len(table) > MAX_ITEMS:
@@ -66,12 +72,19 @@ def read_items(path: str | Path) -> tuple[Item, ...]:
             table.numbers("distance"),
             table.numbers("score"),
             table.text("display"),
+            table.text("picked_by"),
         )
     )
     first_rows: dict[tuple[str, str], int] = {}
     for index, item in enumerate(items):
         if not item.item:
             raise table.error(index, "item is empty; fill it in or delete the row.")
+        if as_references and not item.theme:
+            raise table.error(index, "theme is empty; fill it in on every row.")
+        if as_references and item.item_group not in _KNOWN_GROUPS:
+            raise table.error(
+                index, f"item_group is {item.item_group!r}; write liberal or conservative."
+            )
         if max(len(item.item), len(item.display)) > MAX_ITEM_CHARACTERS:
             raise table.error(
                 index, f"the item is over {MAX_ITEM_CHARACTERS:,} characters; shorten it."

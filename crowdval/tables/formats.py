@@ -36,12 +36,12 @@ _UNREAD = {".xls", ".ods", ".numbers", ".dta", ".sav", ".rds", ".rdata", ".docx"
 def open_rows(path: Path, required: Sequence[str], stack: ExitStack) -> Rows:
     """Open a table by its ending. `stack` closes what was opened."""
     name, suffix = path.name, path.suffix.lower()
-    opener: Callable[[], IO[bytes]] = partial(path.open, "rb")
+    opener: Callable[[], Any] = partial(path.open, "rb")
     if suffix in COMPRESSIONS:
         opener = partial(COMPRESSIONS[suffix].open, path, "rb")
         suffix = Path(path.stem).suffix.lower()
     elif suffix == ".zip":
-        archive = stack.enter_context(zipfile.ZipFile(path))  # noqa: SIM115
+        archive = stack.enter_context(zipfile.ZipFile(path))
         members = [m for m in archive.namelist() if not m.endswith("/") and "__MACOSX" not in m]
         if len(members) != 1:
             raise CrowdvalError(f"{name} holds {len(members)} files; unpack it and name one.")
