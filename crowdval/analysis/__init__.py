@@ -1,0 +1,6 @@
+"""Statistics over one long table of ratings, and the plots and report that show them."""
+
+from crowdval.analysis.options import Options, Scale
+from crowdval.analysis.results import Finding, Results
+
+__all__ = ["Finding", "Options", "Results", "Scale"]

@@ -1,0 +1,102 @@
+"""What an analysis is told beforehand: the scales, the balance and the margin."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from crowdval.errors import CrowdvalError
+
+LEANING = "leaning"
+RELEVANCE = "relevance"
+NAMED_BALANCES = ("equal", "none", "downsample")
+
+Balance = str | Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The answers to one question, from `low` to `high`.
+
+    A bipolar question is rescaled to [-1, 1], with 0 at the middle of the scale, and any other to
+    [0, 1]. Left as None, `bipolar` is true for the question named `leaning` only.
+    """
+
+    low: float
+    high: float
+    bipolar: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.low) and math.isfinite(self.high) and self.low < self.high):
+            raise CrowdvalError(
+                f"The scale {self.low:g}:{self.high:g} must run from its lowest answer to its "
+                "highest, such as 1:7."
+            )
+
+    @property
+    def floor(self) -> float:
+        """The rescaled value of the lowest answer. That of the highest is always 1."""
+        return -1.0 if self.bipolar else 0.0
+
+    @property
+    def unit(self) -> float:
+        """Scale points in one rescaled unit: multiply a difference by it to undo the rescaling."""
+        return (self.high - self.low) / (1 - self.floor)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The analysis plan.
+
+    Attributes:
+        balance: `equal`, `none`, `downsample`, or a population share for each rater group.
+        margin: The largest lean, on the [-1, 1] scale, that still counts as neutral.
+        target: The item group that is claimed to be neutral. By default `neighborhood` (or
+            `neutral`), if the ratings have such a group.
+        picked_by_score: Whether items were chosen for their extreme scores, which makes the
+            Spearman with the score circular. None infers it from the scores.
+        seed: Seeds the down-sampling, the permutations and the noise ceilings.
+    """
+
+    balance: Balance = "equal"
+    margin: float = 0.2
+    target: str | None = None
+    picked_by_score: bool | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.balance, str):
+            object.__setattr__(self, "balance", parse_balance(self.balance))
+        if not isinstance(self.balance, str):
+            shares = self.balance.values()
+            if not all(0 <= share < math.inf for share in shares) or sum(shares) <= 0:
+                raise CrowdvalError("The shares of a balance must be 0 or more, and not all 0.")
+        if not 0 < self.margin < 1:
+            raise CrowdvalError(
+                f"The margin is {self.margin:g}, but must lie between 0 and 1, such as 0.2."
+            )
+        if self.seed < 0:
+            raise CrowdvalError(f"The seed is {self.seed}, but must be 0 or more.")
+
+
+def parse_balance(text: str) -> Balance:
+    """Read `equal`, `none`, `downsample` or shares such as `liberal=0.25,conservative=0.36`."""
+    if text.strip().lower() in NAMED_BALANCES:
+        return text.strip().lower()
+    pairs = [part.rpartition("=") for part in text.split(",") if part.strip()]
+    try:
+        shares = {group.strip(): float(share.strip().rstrip("%")) for group, _, share in pairs}
+    except ValueError:
+        shares = {}
+    if not shares or "" in shares or len(shares) < len(pairs):
+        raise CrowdvalError(
+            f"The balance {text!r} is not understood. Give equal, none, downsample, or one share "
+            "for each rater group, such as liberal=0.25,centrist=0.37,conservative=0.38."
+        )
+    return shares
+
+
+def describe_balance(balance: Balance) -> str:
+    """Write a balance as `parse_balance` reads it."""
+    if isinstance(balance, str):
+        return balance
+    return ",".join(f"{group}={share:g}" for group, share in balance.items())
