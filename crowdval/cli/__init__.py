@@ -1,7 +1,9 @@
 """The command line. Each public module here holds one ``command``, named after the module."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -60,3 +62,6 @@ def main() -> None:
     Example:
       crowdval demo
     """
+    # Users' text may hold characters that the terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -12,8 +12,9 @@ from dateutil import parser
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "-"})
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+# A lone point or comma is a decimal mark. It marks thousands if it repeats or another follows.
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,\xa0\u202f])\d{3}((?:\1\d{3})*(?:(?!\1)[.,]\d+)?)")
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-_INVISIBLE = re.compile("[\u200b\ufeff]")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
@@ -25,6 +26,8 @@ def normalize_name(header: str) -> str:
 def parse_number(text: str) -> float | None:
     """Read a number with a decimal point or comma; None if the text is anything else."""
     text = text.strip().replace("\u2212", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "") if grouped[2] or grouped[1] not in ".," else text
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text.replace(",", "."))
@@ -61,11 +64,17 @@ def clean(column: Iterable[str]) -> list[str]:
     """Trim a column's cells, compose their accents and undo `escape`."""
     cells = list(map(str.strip, column))
     whole = "".join(cells)
-    if not whole.isascii():
-        cells = [unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).strip() for cell in cells]
+    if not whole.isascii() or "\0" in whole:
+        cells = [cell if cell.isascii() and "\0" not in cell else _composed(cell) for cell in cells]
     if "'" in whole:
         cells = [c[1:].strip() if c[:1] == "'" and _is_formula(c[1:]) else c for c in cells]
     return cells
+
+
+def _composed(cell: str) -> str:
+    for invisible in "\0\u200b\ufeff":
+        cell = cell.replace(invisible, "")
+    return unicodedata.normalize("NFC", cell).strip()
 
 
 def _is_formula(text: str) -> bool:

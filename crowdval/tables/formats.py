@@ -28,6 +28,7 @@ Rows = Iterator[tuple[int, list[str]]]
 """Numbered rows, the header first."""
 
 _SAMPLE_BYTES = 4_000_000
+_TOO_LONG = f"over the limit of {MAX_LINE_CHARACTERS:,} characters; split it"
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
 _UNREAD = {".xls", ".ods", ".numbers", ".dta", ".sav", ".rds", ".rdata", ".docx", ".pdf", ".zst"}
@@ -55,25 +56,28 @@ def open_rows(path: Path, required: Sequence[str], stack: ExitStack) -> Rows:
     if suffix in {".parquet", ".pq"}:
         return _parquet_rows(stream)
     if suffix in {".jsonl", ".ndjson", ".json"}:
-        return _json_rows(_lines(stream, name), name)
-    return _delimited_rows(_lines(stream, name), name, required)
+        return _json_rows(_lines(stream, name, stack), name)
+    return _delimited_rows(_lines(stream, name, stack), name, required)
 
 
-def _lines(stream: IO[bytes], name: str) -> Iterator[str]:
+def _lines(stream: IO[bytes], name: str, stack: ExitStack) -> Iterator[str]:
     sample = stream.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES and sample[:2] not in {b"\xff\xfe", b"\xfe\xff"}:
         sample = sample.rstrip(bytes(range(0x80, 0x100)))  # never end inside a character
     stream.seek(0)
-    text = io.TextIOWrapper(stream, encoding=guess_bytes(sample)[1])
-    lines = iter(partial(text.readline, MAX_LINE_CHARACTERS), "")
-    first = next(lines, "").removeprefix("\ufeff")
-    if "\0" in first:
-        raise CrowdvalError(f"{name} is not a text table; save it as UTF-8 CSV or as xlsx.")
-    return chain([first], lines)
+    text = stack.enter_context(io.TextIOWrapper(stream, encoding=guess_bytes(sample)[1]))
+    for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS), ""), 1):
+        if number == 1:
+            line = line.removeprefix("\ufeff")
+            if "\0" in line:
+                raise CrowdvalError(f"{name} is not a text table; save it as CSV or xlsx.")
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise CrowdvalError(f"{name} line {number}: the line is {_TOO_LONG}.")
+        yield line
 
 
 def _delimited_rows(lines: Iterator[str], name: str, required: Sequence[str]) -> Rows:
-    csv.field_size_limit(MAX_LINE_CHARACTERS - 1)
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
     sample, size = [], 0
     for line in islice(lines, 20 * SAMPLE_ROWS):
         sample.append(line)
@@ -95,7 +99,7 @@ def _delimited_rows(lines: Iterator[str], name: str, required: Sequence[str]) ->
             yield number, row
     except csv.Error as error:
         problem = (
-            f"a cell is over the limit of {MAX_LINE_CHARACTERS:,} characters; split it"
+            f"a cell is {_TOO_LONG}"
             if "limit" in str(error)
             else 'a cell opens with " but does not end with one; enclose the whole cell in '
             "quotation marks and double those inside it"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median_high
 
 from crowdval.tables.cells import normalize_name
 
@@ -31,9 +32,15 @@ def find_header(readings: Sequence[list[list[str]]], required: Sequence[str]) ->
         start, *_, choice = min(named)
         return choice, start
     choice = max(range(len(readings)), key=lambda index: _regularity(readings[index]))
-    filled = [_filled(row) for row in readings[choice]]
-    most = max(filled, default=0)
-    return choice, next((start for start, count in enumerate(filled) if 2 * count > most), 0)
+    rows = readings[choice]
+    most = max(map(_filled, rows), default=0)
+    full = {start: _extent(row) for start, row in enumerate(rows) if 2 * _filled(row) > most}
+    usual = median_high(full.values()) if full else 0
+    return choice, next((start for start, extent in full.items() if extent >= usual), 0)
+
+
+def _extent(row: list[str]) -> int:
+    return max(index for index, cell in enumerate(row) if cell.strip())
 
 
 def _filled(row: list[str]) -> int:
