@@ -1,0 +1,187 @@
+"""Choose a theme's items from what a model says of its words."""
+
+import random
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+from simplemma import lemmatize
+
+from crowdval.errors import CrowdvalError
+from crowdval.study.items import CONSERVATIVE, CONTROL, EXTREME_SCORE, LIBERAL, NEIGHBORHOOD, Item
+from crowdval.study.references import SIDES
+
+SPECTRUM = "spectrum"
+
+
+class WordModel(Protocol):
+    """What item selection needs of a trained model."""
+
+    def seeds(self, theme: str) -> Sequence[str]: ...
+    def nearest(
+        self, theme: str, anchor: Literal["context", "seed", "mean"], among: int
+    ) -> Sequence[tuple[str, float]]: ...
+    def theme_terms(self, theme: str) -> Sequence[tuple[str, float]]: ...
+    def distance(self, theme: str, phrase: str) -> float | None: ...
+    def lean(self, phrase: str) -> float | None: ...
+    def casing(self, word: str) -> str: ...
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many items of each kind a theme gets.
+
+    Attributes:
+        nearest: Words nearest the context vector.
+        neighbors: How many of those are drawn; None keeps them all.
+        per_side: Liberal references, and conservative ones; None keeps all that are listed.
+        controls: Words nearest the unfiltered mean that are not already listed.
+        across_scores: Terms spread over the whole range of lean.
+        vocabulary: Nearest words come from this many of the corpus's most frequent.
+    """
+
+    nearest: int
+    neighbors: int | None
+    per_side: int | None
+    controls: int
+    across_scores: int
+    vocabulary: int
+
+
+@dataclass(frozen=True)
+class ThemeItems:
+    """A theme's items, and how far its neighborhood says more than its seeds or its raw mean.
+
+    Attributes:
+        seed_words: Neighborhood words that are seed words, or inflections of one.
+        also_near_mean: Neighborhood words that are as near the top for the unfiltered mean.
+        clashes: Words that are both among the nearest and a listed reference.
+    """
+
+    theme: str
+    items: tuple[Item, ...]
+    seed_words: tuple[str, ...]
+    also_near_mean: tuple[str, ...]
+    clashes: tuple[str, ...]
+
+
+def stem(phrase: str) -> tuple[str, ...]:
+    """Reduce a phrase to what its inflections share: "Mass-shootings" gives (mass, shoot)."""
+    words = re.findall(r"\w+", re.sub(r"['\u2019]s?\b", "", phrase.lower()))
+    # Twice, because "shootings" first gives "shooting", which is itself an inflection.
+    return tuple(lemmatize(lemmatize(word, "en"), "en").lower() for word in words) or (phrase,)
+
+
+def select_theme(
+    model: WordModel, theme: str, counts: Counts, listed: Sequence[Item] | None, seed: int
+) -> ThemeItems:
+    """Choose one theme's items. No two are inflections of each other, unless both were `listed`.
+
+    Args:
+        model: The trained model.
+        theme: One of its themes.
+        counts: How many of each kind.
+        listed: The theme's reference words, or None to take its most partisan terms.
+        seed: Seed for drawing neighbors and terms across the scores.
+    """
+    generator = random.Random(f"{seed} {theme}")
+    references = [
+        replace(item, theme=theme, picked_by="list")
+        for side in SIDES
+        for item in [item for item in listed or () if item.item_group == side][: counts.per_side]
+    ]
+    by_context = [word for word, _ in model.nearest(theme, "context", counts.vocabulary)]
+    by_mean = [word for word, _ in model.nearest(theme, "mean", counts.vocabulary)]
+    nearest = _take(by_context, counts.nearest, set(), theme)
+    reference_stems = {stem(item.item) for item in references}
+    clashes = [word for word in nearest if stem(word) in reference_stems]
+
+    # A word that clashes stays a neighbor, since dropping a partisan one would flatter the model.
+    # Only a draw, which leaves words out anyway, turns to the others first.
+    neighbors = nearest
+    if counts.neighbors is not None:
+        order = sorted(generator.sample(nearest, len(nearest)), key=clashes.__contains__)
+        neighbors = sorted(order[: counts.neighbors], key=nearest.index)
+    neighbor_stems = set(map(stem, neighbors))
+    references = [item for item in references if stem(item.item) not in neighbor_stems]
+    taken = set(map(stem, nearest)) | reference_stems
+
+    items = [_item(model, theme, word, NEIGHBORHOOD, "context") for word in neighbors]
+    for word in _take(by_mean, counts.controls, taken, theme):
+        items.append(_item(model, theme, word, CONTROL, "mean"))
+    items += references
+    if listed is None:
+        items += _most_partisan(model, theme, counts.per_side or 0, taken)
+    if counts.across_scores:
+        items += _across_scores(model, theme, counts.across_scores, taken, generator)
+
+    seeds = set(map(stem, model.seeds(theme)))
+    near_mean = set(map(stem, _take(by_mean, counts.nearest, set(), theme)))
+    return ThemeItems(
+        theme,
+        tuple(scored(model, item, theme) for item in items),
+        seed_words=tuple(word for word in neighbors if stem(word) in seeds),
+        also_near_mean=tuple(word for word in neighbors if stem(word) in near_mean),
+        clashes=tuple(clashes),
+    )
+
+
+def scored(model: WordModel, item: Item, theme: str | None) -> Item:
+    """Give an item the model's lean, and its distance from one of the model's themes."""
+    distance = None if theme is None else model.distance(theme, item.item)
+    return replace(item, distance=_rounded(distance), score=_rounded(model.lean(item.item)))
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else float(f"{value:.6g}")
+
+
+def _take(terms: Iterable[str], count: int, taken: set[tuple[str, ...]], theme: str) -> list[str]:
+    """Take the first terms whose stems are not in `taken`, and add their stems to it."""
+    chosen: list[str] = []
+    for term in terms:
+        if len(chosen) == count:
+            break
+        if stem(term) not in taken:
+            taken.add(stem(term))
+            chosen.append(term)
+    if len(chosen) < count:
+        raise CrowdvalError(
+            f"The model has too few terms left for theme {theme!r}; ask for fewer items, "
+            "or train on more text."
+        )
+    return chosen
+
+
+def _most_partisan(
+    model: WordModel, theme: str, count: int, taken: set[tuple[str, ...]]
+) -> list[Item]:
+    by_extremity = sorted(model.theme_terms(theme), key=lambda pair: -abs(pair[1]))
+    return [
+        _item(model, theme, term, side, EXTREME_SCORE)
+        for side, sign in ((LIBERAL, -1), (CONSERVATIVE, 1))
+        for term in _take((t for t, lean in by_extremity if lean * sign > 0), count, taken, theme)
+    ]
+
+
+def _across_scores(
+    model: WordModel, theme: str, count: int, taken: set[tuple[str, ...]], generator: random.Random
+) -> list[Item]:
+    """Cut the range of lean into equal steps, and take the term nearest a random point in each."""
+    leans = dict(model.theme_terms(theme))
+    low, high = min(leans.values(), default=0), max(leans.values(), default=0)
+    items = []
+    for step in range(count):
+        point = low + (high - low) * (step + generator.random()) / count
+        gaps = sorted((abs(lean - point), term) for term, lean in leans.items())
+        (term,) = _take((term for _, term in gaps), 1, taken, theme)
+        items.append(_item(model, theme, term, SPECTRUM, "score_range"))
+    return items
+
+
+def _item(model: WordModel, theme: str, term: str, group: str, picked_by: str) -> Item:
+    """Make an item of a term, which raters see in the letter case that the corpus gives it."""
+    spellings = {"name": str.capitalize, "acronym": str.upper}
+    shown = " ".join(spellings.get(model.casing(word), str)(word) for word in term.split())
+    return Item(theme, term, group, display="" if shown == term else shown, picked_by=picked_by)
