@@ -1,101 +1,217 @@
 """``study.toml``: what is asked, of whom, and how it will be analyzed."""
 
+import hashlib
+import re
 import secrets
 import string
-import tomllib
+from collections import Counter
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
-from ftfy import guess_bytes
-from pydantic import Field, ValidationError
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from crowdval.errors import CrowdvalError
 from crowdval.study.recruiting import Recruiting
 from crowdval.study.section import Section
+from crowdval.study.settings_file import read_toml
 from crowdval.tables import write_atomically
+
+DECLINED = "declined"
+"""The answer "Prefer not to say", which every question about the rater offers."""
+
+# The survey's own form fields, and the columns that stand beside demographics in an export.
+_RESERVED_NAMES = frozenset(
+    {"all", "checks", "checks_failed", "comment", "consent", "exclusion", "flags", "item_order"}
+    | {"page", "participant", "prolific_id", "rater_group", "rater_group_answer", "seconds"}
+    | {"simulated", "skip", "skipped", "started_at", "status", "consent_version"}
+)
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
+        raise ValueError("must be up to 40 lowercase letters, digits or _, starting with a letter")
+    if name in _RESERVED_NAMES:
+        raise ValueError("is a name that crowdval uses itself; choose another")
+    return name
+
+
+def _check_code(code: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", code):
+        raise ValueError("must be 1 to 64 letters, digits, - or _")
+    return code
+
+
+def _check_answers(answers: dict[str, str]) -> dict[str, str]:
+    if "" in answers or DECLINED in answers:
+        raise ValueError(f'cannot have an empty key, or "{DECLINED}", which is always offered')
+    return answers
+
+
+def _refuse_repeats(what: str, values: Iterable[str]) -> None:
+    for value, count in Counter(values).items():
+        if count > 1:
+            raise ValueError(f'{what} "{value}" is used twice; give each its own')
+
+
+_Name = Annotated[str, AfterValidator(_check_name)]
+_Code = Annotated[str, AfterValidator(_check_code)]
+_Text = Annotated[str, Field(min_length=1)]
+_Answers = Annotated[dict[str, _Text], AfterValidator(_check_answers)]
 
 
 class Question(Section):
     """A Likert question asked of every item, answered from 1 to the number of labels."""
 
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
-    prompt: str
+    name: _Name
+    prompt: _Text
     labels: tuple[str, ...] = Field(min_length=2, max_length=11)
     bipolar: bool = False
     dont_know: bool = False
+
+    @field_validator("labels")
+    @classmethod
+    def _ends_are_labeled(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
+        if not (labels[0] and labels[-1]):
+            raise ValueError("must have a first and a last label that are not empty")
+        return labels
+
+    @property
+    def points(self) -> int:
+        """The length of the scale."""
+        return len(self.labels)
 
 
 class Demographic(Section):
     """A question about the rater, who may always decline it."""
 
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]*$")
-    prompt: str
-    choices: dict[str, str]
+    name: _Name
+    prompt: _Text
+    choices: _Answers = Field(min_length=1)
+
+    @field_validator("choices", mode="before")
+    @classmethod
+    def _accept_a_list(cls, choices: object) -> object:
+        return {str(c): str(c) for c in choices} if isinstance(choices, list) else choices
 
 
 class RaterGroups(Section):
-    """The question whose answers define the groups that ratings are balanced over."""
+    """The question whose answers define the groups that ratings are balanced over.
 
-    prompt: str
-    groups: dict[str, str]
-    others: dict[str, str] = {}
+    People who give one of the ``others``, or decline, belong to no group. With no ``groups`` the
+    question is not asked.
+    """
+
+    prompt: str = ""
+    groups: _Answers = Field(default_factory=dict)
+    others: _Answers = Field(default_factory=dict)
     close_when_full: bool = False
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if bool(self.prompt) != bool(self.groups):
+            raise ValueError("needs both prompt and groups; for no groups, delete the table")
+        _refuse_repeats("the answer", [*self.groups, *self.others])
+        return self
 
 
 class Consent(Section):
     """The consent page."""
 
-    text: str
+    text: _Text
+
+    @property
+    def version(self) -> str:
+        """A short hash of the text, stored with each consent."""
+        return hashlib.sha256(self.text.encode()).hexdigest()[:12]
 
 
 class Codes(Section):
     """Prolific's completion code for each way out of the survey."""
 
-    completed: str
-    no_consent: str
-    withdrawn: str
-    group_full: str
+    completed: _Code
+    no_consent: _Code
+    withdrawn: _Code
+    group_full: _Code
+
+    @model_validator(mode="after")
+    def _are_distinct(self) -> Self:
+        _refuse_repeats("the code", self.model_dump().values())
+        return self
 
 
 class AnalysisPlan(Section):
     """Choices fixed before the ratings come in."""
 
-    margin: float = Field(0.2, gt=0, lt=1)
+    margin: float = Field(default=0.2, gt=0, lt=1)
     balance: str = "equal"
-    failed_checks_to_exclude: int = Field(2, ge=1)
+    failed_checks_to_exclude: int = Field(default=2, ge=1)
+
+    @field_validator("balance")
+    @classmethod
+    def _is_a_balance(cls, balance: str) -> str:
+        if balance not in ("equal", "none", "downsample") and "=" not in balance:
+            raise ValueError('must be equal, none, downsample or shares such as "liberal=0.25,..."')
+        return balance
 
 
 class Settings(Section):
     """All of ``study.toml``."""
 
     format_version: Literal[1] = 1
-    title: str
+    title: _Text
     public_url: str = ""
-    items_per_participant: int = Field(30, ge=1)
-    ratings_per_group: int = Field(30, ge=1)
-    attention_checks: int = Field(2, ge=0)
-    debrief: str
+    items_per_participant: int = Field(default=30, ge=1, le=1000)
+    ratings_per_group: int = Field(default=30, ge=1)
+    attention_checks: int = Field(default=2, ge=0, le=20)
+    reservation_minutes: float = Field(default=5, gt=0)
+    speeding_seconds: float = Field(default=1.5, ge=0)
+    redirect_at_end: bool = False
+    instructions: str = ""
+    debrief: _Text
     consent: Consent
-    rater_group: RaterGroups
+    rater_group: RaterGroups = RaterGroups()
     demographics: tuple[Demographic, ...] = ()
     questions: tuple[Question, ...] = Field(min_length=1)
     codes: Codes
     analysis: AnalysisPlan = AnalysisPlan()
     prolific: Recruiting = Recruiting()
 
+    @field_validator("format_version", mode="before")
+    @classmethod
+    def _is_not_newer(cls, version: object) -> object:
+        if isinstance(version, int) and version > 1:
+            raise ValueError("is newer than this crowdval reads; upgrade crowdval")
+        return version
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_a_base_url(cls, url: str) -> str:
+        if url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~-]+)*/?", url, re.ASCII):
+            raise ValueError('must be an address like "https://survey.example.edu/words"')
+        return url.rstrip("/")
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        _refuse_repeats("questions: the name", (question.name for question in self.questions))
+        _refuse_repeats("demographics: the name", (asked.name for asked in self.demographics))
+        return self
+
+    @property
+    def path_prefix(self) -> str:
+        """The path of the public address, such as ``/words``; empty at the root of a site."""
+        return urlsplit(self.public_url).path
+
+    def placeholders(self) -> list[str]:
+        """List the ``[[blanks]]`` that participants would see because nobody has filled them in."""
+        texts = (self.title, self.consent.text, self.instructions, self.debrief)
+        return list(dict.fromkeys(re.findall(r"\[\[.*?\]\]", "\n".join(texts), re.DOTALL)))
+
 
 def read_settings(path: Path) -> Settings:
     """Read and check a ``study.toml``."""
-    text = guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
-    try:
-        return Settings.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise CrowdvalError(f"{path.name}: {error}.") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"]))
-        raise CrowdvalError(f"{path.name}: {key}: {first['msg']}.") from error
+    return read_toml(path, Settings)
 
 
 def write_default_settings(path: Path, ratings_per_group: int, themed: bool = True) -> None:

@@ -5,7 +5,7 @@ SQLModel does not validate table classes, so every rule that matters is a constr
 
 from enum import StrEnum
 
-from sqlalchemy import CheckConstraint, Double, Index, MetaData, text
+from sqlalchemy import CheckConstraint, Double, Index, MetaData
 from sqlmodel import Field, SQLModel
 
 NO_GROUP = ""
@@ -34,14 +34,6 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
-class Source(StrEnum):
-    """Who excluded a rater. Each source sets and lifts only its own exclusion."""
-
-    RESEARCHER = "researcher"
-    ATTENTION = "attention"
-    PROLIFIC = "prolific"
-
-
 def _one_of(column: str, choices: type[StrEnum]) -> CheckConstraint:
     listed = ", ".join(f"'{choice}'" for choice in choices)
     return CheckConstraint(f"{column} IN ({listed})", name=f"known_{column}")
@@ -60,12 +52,7 @@ class Participant(_Table, table=True):
         CheckConstraint("position BETWEEN 0 AND page_count", name="position_within_pages"),
         CheckConstraint("NOT (preview AND counted)", name="previews_never_count"),
         CheckConstraint("NOT preview OR prolific_id IS NULL", name="previews_have_no_id"),
-        Index(
-            "live_reservations",
-            "id",
-            sqlite_where=text("counted AND stage = 'rating'"),
-            postgresql_where=text("counted AND stage = 'rating'"),
-        ),
+        Index("live_reservations", "stage", "counted"),
     )
 
     id: int | None = Field(default=None, primary_key=True)
@@ -86,11 +73,16 @@ class Participant(_Table, table=True):
     position: int = 0
     """The page to answer next, from 0."""
     page_count: int = 0
+    checks_failed: int = 0
+    researcher_exclusion: str | None = None
+    """Why the researcher left this participant out of the analysis. It has no bearing on pay."""
+    prolific_exclusion: str | None = None
+    """The same from Prolific's records, kept apart so that neither undoes the other."""
     counted: bool = False
     """Whether this participant's items are in the tally now."""
     started_at: float = Field(sa_type=Double)
     last_seen_at: float = Field(sa_type=Double)
-    finished_at: float | None = Field(default=None, sa_type=Double)
+    """When the latest page was saved."""
 
 
 class Refusal(_Table, table=True):
@@ -156,16 +148,6 @@ class Tally(_Table, table=True):
     taken: int
 
 
-class Exclusion(_Table, table=True):
-    """A reason to leave a participant out of the analysis. It says nothing about pay."""
-
-    __table_args__ = (_one_of("source", Source),)
-
-    participant_id: int = Field(foreign_key="participant.id", ondelete="CASCADE", primary_key=True)
-    source: str = Field(primary_key=True)
-    reason: str
-
-
 class Note(_Table, table=True):
     """A named fact about the study as a whole, as JSON."""
 
@@ -179,5 +161,4 @@ stored_items = metadata.tables["storeditem"]
 pages = metadata.tables["page"]
 ratings = metadata.tables["rating"]
 tallies = metadata.tables["tally"]
-exclusions = metadata.tables["exclusion"]
 notes = metadata.tables["note"]

@@ -1,0 +1,67 @@
+"""How far each item is from its target, and whom to recruit next."""
+
+import math
+from dataclasses import dataclass
+
+from sqlalchemy import case, func, or_, select
+
+from crowdval.survey.records import Records
+from crowdval.survey.schema import NO_GROUP, pages, participants, stored_items
+from crowdval.survey.tally import IS_ACCEPTED, IS_COMPLETE, IS_HELD, IS_LIVE, counting_rules
+
+
+@dataclass(frozen=True)
+class GroupCoverage:
+    """One rater group's ratings, item by item in the order of ``items.csv``.
+
+    Attributes:
+        rater_group: Empty for people in no group.
+        target: Ratings wanted for each item; 0 for people outside the study's groups.
+        usable: Ratings by complete raters who are not excluded.
+        reserved: Ratings given or still to come from people who are rating now.
+        needed: The fewest further raters who would bring every item to the target, if those
+            who are rating now finish.
+    """
+
+    rater_group: str
+    target: int
+    usable: tuple[int, ...]
+    reserved: tuple[int, ...]
+    needed: int
+
+
+def read_coverage(records: Records) -> list[GroupCoverage]:
+    """Count from the stored pages: each rater group in turn, then people in no group."""
+    settings, items = records.study.settings, records.study.items
+    counted = (
+        select(
+            participants.c.rater_group,
+            pages.c.item_id,
+            func.count(case((IS_COMPLETE, 1))),
+            func.count(),
+        )
+        .join_from(participants, pages)
+        .where(IS_ACCEPTED, or_(IS_COMPLETE, IS_LIVE), IS_HELD)
+        .group_by(participants.c.rater_group, pages.c.item_id)
+    )
+    keys = {
+        row.id: (row.theme, row.item) for row in records.connection.execute(select(stored_items))
+    }
+    counts = {
+        (group, keys[item]): (usable, taken - usable)
+        for group, item, usable, taken in records.connection.execute(
+            counted, counting_rules(settings, records.now)
+        )
+    }
+    groups = settings.rater_group.groups
+    each = min(settings.items_per_participant, len(items))
+    coverage = []
+    for group in [*groups, NO_GROUP]:
+        target = settings.ratings_per_group if group or not groups else 0
+        pairs = [counts.get((group, (item.theme, item.item)), (0, 0)) for item in items]
+        short = [max(0, target - sum(pair)) for pair in pairs]
+        # A rater gives `each` ratings in all, and at most one to any item.
+        needed = max(max(short), math.ceil(sum(short) / each))
+        usable, reserved = zip(*pairs, strict=True)
+        coverage.append(GroupCoverage(group, target, usable, reserved, needed))
+    return coverage

@@ -1,0 +1,170 @@
+"""Opening a study's database, and the three kinds of transaction on it."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from crowdval.errors import CrowdvalError
+from crowdval.survey.schema import metadata
+
+URL_VARIABLE = "CROWDVAL_DATABASE_URL"
+REVISION = "1"
+"""The newest migration: the format version of the database."""
+MAX_CONNECTIONS = 8
+_WAIT_SECONDS = 20
+_POSTGRESQL_LOCK = 0x63726F776476616C  # "crowdval" in ASCII
+
+
+class Database:
+    """A connection pool. Every commit reaches the disk before it returns."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.is_sqlite = engine.dialect.name == "sqlite"
+        # Threads queue here, since SQLite's own way of waiting is to sleep and try again.
+        self._turn: AbstractContextManager[object] = (
+            threading.Lock() if self.is_sqlite else nullcontext()
+        )
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """See one moment of the data, without holding up any writer."""
+        with self.engine.begin() as connection:
+            isolation = "" if self.is_sqlite else " ISOLATION LEVEL REPEATABLE READ READ ONLY"
+            connection.exec_driver_sql(f"BEGIN{isolation}")
+            yield connection
+
+    @contextmanager
+    def write(self, *, alone: bool = True) -> Iterator[Connection]:
+        """Change the data, all or nothing.
+
+        Args:
+            alone: Wait for every other such transaction, on any host. Only a change to one
+                participant's own rows that leaves the tally as it is can do without.
+        """
+        with self._turn, self.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            if alone and not self.is_sqlite:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})")
+            yield connection
+
+    def revision(self) -> str | None:
+        """Return the stored format version, or None if there are no tables yet."""
+        with self.read() as connection:
+            if not inspect(connection).has_table("alembic_version"):
+                return None
+            return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+    def migrate(self) -> None:
+        """Create the tables, or bring older ones up to date."""
+        revision = self.revision()
+        if revision == REVISION:
+            return
+        if revision is not None and not (revision.isdigit() and int(revision) < int(REVISION)):
+            raise CrowdvalError(
+                f"The database has format {revision}, but this crowdval reads up to {REVISION}; "
+                "upgrade crowdval."
+            )
+        from alembic import command, config
+
+        with self.write() as connection:
+            settings = config.Config(attributes={"connection": connection})
+            settings.set_main_option("script_location", "crowdval.survey:migrations")
+            command.upgrade(settings, "head")
+
+
+def database_file(folder: Path, simulated: bool = False) -> Path:
+    """Return the path of a study's SQLite database, which need not exist."""
+    return folder / ("simulated.sqlite" if simulated else "survey.sqlite")
+
+
+def delete_simulated(folder: Path) -> None:
+    """Forget every rehearsal. No rehearsal server may be running."""
+    for suffix in ("-wal", "-shm", ""):
+        Path(f"{database_file(folder, simulated=True)}{suffix}").unlink(missing_ok=True)
+
+
+def database_url(folder: Path, simulated: bool = False) -> URL:
+    """Say where a study's data is. Simulated data is always in a file of its own."""
+    given = "" if simulated else os.environ.get(URL_VARIABLE, "").strip()
+    if not given:
+        return sqlite_url(database_file(folder, simulated))
+    with suppress(ArgumentError, ValueError):
+        url = make_url(given)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql+psycopg")
+    raise CrowdvalError(
+        f"{URL_VARIABLE} is not a PostgreSQL address; write it as "
+        "postgresql://user:password@host/database, or unset it to use SQLite."
+    )
+
+
+def sqlite_url(path: Path) -> URL:
+    """Return the address of a SQLite file."""
+    return URL.create("sqlite", database=str(path.absolute()))
+
+
+def connect(url: URL) -> Database:
+    """Make a pool for a database. A missing SQLite file is created, for its owner alone."""
+    # Transactions are begun by hand, so the drivers are told to begin none.
+    options = {
+        "isolation_level": "AUTOCOMMIT",
+        "hide_parameters": True,
+        "pool_size": MAX_CONNECTIONS,
+        "pool_use_lifo": True,
+    }
+    if url.get_backend_name() != "sqlite":
+        waits = {"connect_timeout": 5, "tcp_user_timeout": _WAIT_SECONDS * 1000}
+        return Database(create_engine(url, pool_pre_ping=True, connect_args=waits, **options))
+    with suppress(FileExistsError):
+        Path(str(url.database)).touch(0o600, exist_ok=False)
+    engine = create_engine(url, connect_args={"timeout": _WAIT_SECONDS}, **options)
+    event.listen(engine, "connect", _configure_sqlite)
+    return Database(engine)
+
+
+@contextmanager
+def open_database(url: URL, *, create: bool = False) -> Iterator[Database]:
+    """Open a database for one job, and turn its failures into one line.
+
+    Without ``create``, a study that was never served reads as empty and nothing is written.
+    """
+    is_sqlite = url.get_backend_name() == "sqlite"
+    absent = is_sqlite and not create and not Path(str(url.database)).exists()
+    database = _empty_database() if absent else connect(url)
+    try:
+        if not absent and (create or database.revision()):
+            database.migrate()
+        elif not absent:
+            database.engine.dispose()
+            database = _empty_database()
+        yield database
+    except DBAPIError as error:
+        place = url.database if is_sqlite else f"The database at {URL_VARIABLE}"
+        remedy = "the file and its disk" if is_sqlite else "the address and that PostgreSQL is up"
+        raise CrowdvalError(f"{place}: {describe_failure(error)}; check {remedy}.") from error
+    finally:
+        database.engine.dispose()
+
+
+def describe_failure(error: BaseException) -> str:
+    """Give a driver's complaint without its later lines, which can quote a participant's row."""
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    return str(cause).partition("\n")[0].rstrip(".")
+
+
+def _empty_database() -> Database:
+    engine = create_engine("sqlite://", isolation_level="AUTOCOMMIT", poolclass=StaticPool)
+    metadata.create_all(engine)
+    return Database(engine)
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

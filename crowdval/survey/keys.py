@@ -1,0 +1,82 @@
+"""The study's generated secret, and everything that is derived from it."""
+
+import hashlib
+import hmac
+import json
+import secrets
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from crowdval.errors import CrowdvalError
+from crowdval.study import Study
+from crowdval.survey.database import Database, database_url, open_database
+from crowdval.survey.instrument import read_note, write_note
+
+SECRET_FILE = "secret.key"
+
+
+@dataclass(frozen=True, repr=False)
+class Keys:
+    """Values that differ between studies, and between a study and its rehearsal."""
+
+    secret: str
+    simulated: bool
+
+    def derive(self, purpose: str) -> str:
+        """Return 128 bits, in hexadecimal, that reveal nothing about any other purpose's."""
+        message = json.dumps([self.simulated, purpose]).encode()
+        return hmac.new(self.secret.encode(), message, hashlib.sha256).hexdigest()[:32]
+
+    @property
+    def password(self) -> str:
+        """The dashboard's password."""
+        return self.derive("dashboard password")[:24]
+
+    @property
+    def preview_path(self) -> str:
+        """The path, below the public address, of the link for trying the survey."""
+        return f"/preview/{self.derive('preview')[:16]}"
+
+    def health(self, study: Study) -> dict[str, str | bool]:
+        """Return the health endpoint's reply.
+
+        ``study`` identifies the study, and ``version`` whatever its participants can notice.
+        """
+        served = study.settings.model_dump_json(exclude={"analysis", "prolific"})
+        secure = study.settings.prolific.secure_links
+        items = json.dumps([astuple(item) for item in study.items])
+        return {
+            "status": "ok",
+            "study": self.derive("study")[:16],
+            "version": self.derive(f"version {served} {secure} {items}")[:16],
+            "simulated": self.simulated,
+        }
+
+
+def load_keys(folder: Path, database: Database, simulated: bool) -> Keys:
+    """Read the secret, generating it the first time.
+
+    With PostgreSQL it is kept in the database, so that all hosts agree and none needs a disk.
+    """
+    if not database.is_sqlite:
+        with database.write() as connection:
+            if read_note(connection, "secret") is None:
+                write_note(connection, "secret", secrets.token_hex(32))
+            return Keys(read_note(connection, "secret"), simulated)
+    path = folder / SECRET_FILE
+    with suppress(FileExistsError):
+        path.touch(0o600, exist_ok=False)
+    if not path.stat().st_size:
+        path.write_text(secrets.token_hex(32), encoding="utf-8")
+    secret = path.read_bytes().strip().decode("latin-1")
+    if len(secret) < 32:
+        raise CrowdvalError(f"{path} is too short to be safe; delete it and a new one is made.")
+    return Keys(secret, simulated)
+
+
+def study_keys(folder: Path, simulated: bool = False) -> Keys:
+    """Return the keys that a server of this study uses."""
+    url = database_url(folder, simulated)
+    with open_database(url, create=url.get_backend_name() != "sqlite") as database:
+        return load_keys(folder, database, simulated)
