@@ -115,6 +115,11 @@ class RaterGroups(Section):
         _refuse_repeats("the answer", [*self.groups, *self.others])
         return self
 
+    @property
+    def answers(self) -> dict[str, str]:
+        """The label of each answer that is offered, in order."""
+        return self.groups | self.others
+
 
 class Consent(Section):
     """The consent page."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from statistics import fmean
 
 from sqlalchemy import case, func, or_, select
 
@@ -28,6 +29,16 @@ class GroupCoverage:
     usable: tuple[int, ...]
     reserved: tuple[int, ...]
     needed: int
+
+    @property
+    def label(self) -> str:
+        """The group's name, for a table."""
+        return self.rater_group or ("all raters" if self.target else "no group")
+
+    @property
+    def share_done(self) -> float:
+        """The share of the wanted ratings that are in, for a group with a target."""
+        return fmean(min(count, self.target) for count in self.usable) / self.target
 
 
 def read_coverage(records: Records) -> list[GroupCoverage]:

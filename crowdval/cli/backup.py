@@ -1,0 +1,32 @@
+"""``crowdval backup``."""
+
+from pathlib import Path
+
+import click
+
+from crowdval.cli._options import study_option
+from crowdval.cli._survey import counted
+
+
+@click.command("backup")
+@study_option
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="A new file, or a folder.  [default: a dated file in the study's backups/ folder]",
+)
+def command(study: Path, output: Path | None) -> None:
+    """Copy the study's database into one SQLite file, safely while it is live.
+
+    To restore it, put the file, named survey.sqlite, in a new folder with the study's study.toml
+    and items.csv.
+
+    \b
+    Example:
+      crowdval backup --study instance
+    """
+    from crowdval.jobs.backup import backup
+
+    done = backup(study, output=output)
+    click.echo(f"Copied {counted(done.participants, 'participant')} to {done.path}.")

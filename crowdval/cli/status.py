@@ -1,0 +1,71 @@
+"""``crowdval status``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from crowdval.cli._options import study_option
+from crowdval.cli._survey import counted, simulated_option
+
+
+@click.command("status")
+@study_option
+@click.option("--participants", is_flag=True, help="Also list each participant, by pseudonym.")
+@click.option("--password", is_flag=True, help="Print only the dashboard's password.")
+@simulated_option
+def command(study: Path, participants: bool, password: bool, simulated: bool) -> None:
+    """Show coverage by rater group, and whom to recruit next.
+
+    \b
+    Example:
+      crowdval status --study instance
+    """
+    from crowdval.jobs.status import dashboard_password, status
+
+    if password:
+        click.echo(dashboard_password(study, simulated=simulated))
+        return
+    summary = status(study, simulated=simulated)
+    title = f"{'SIMULATED: ' * simulated}{summary.title}"
+    click.echo(f"{title} ({counted(len(summary.items), 'item')})")
+    _print_table(
+        ["Rater group", "Usable raters", "Ratings per item", "Target", "To recruit"],
+        [
+            (
+                group.label,
+                summary.usable_raters(group.rater_group),
+                f"{min(group.usable)} to {max(group.usable)}",
+                group.target or "none",
+                group.needed,
+            )
+            for group in summary.coverage
+        ],
+    )
+    _print_table(["How far people got", "People"], list(summary.funnel.items()))
+    _print_table(["Where the others are", "People"], list(summary.losses.items()))
+    _print_table(["Flag", "People"], list(summary.flags.items()))
+    if participants:
+        _print_table(
+            ["Participant", "Group", "Status", "Rated", "Flags", "Excluded because"],
+            [
+                (r.participant, r.rater_group, r.status, r.rated, ", ".join(r.flags), r.exclusion)
+                for r in summary.raters
+            ],
+        )
+    click.echo()
+    if summary.median_minutes is not None:
+        click.echo(f"The median time is {summary.median_minutes:.1f} minutes.")
+    if comments := sum(bool(rater.comment) for rater in summary.raters):
+        click.echo(f"The dashboard shows {counted(comments, 'comment')}.")
+    click.echo(summary.advice)
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    if not rows:
+        return
+    lines = [list(map(str, row)) for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    click.echo()
+    for line in lines:
+        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())

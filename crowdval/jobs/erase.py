@@ -1,0 +1,60 @@
+"""Delete personal data for good."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from crowdval.errors import CrowdvalError
+from crowdval.jobs.backup import BACKUPS_FOLDER
+from crowdval.study import load_study
+from crowdval.survey.corrections import erase_prolific_ids, erase_raters
+from crowdval.survey.records import open_records
+
+
+@dataclass(frozen=True)
+class Erased:
+    """Whose data was deleted, and the backups in the study folder that may still hold it."""
+
+    participants: list[str]
+    backups: list[Path]
+
+
+def erase(
+    raters: str | Sequence[str] = (),
+    study: str | Path = "instance",
+    *,
+    prolific_ids: bool = False,
+    confirm: Callable[[str], None] | None = None,
+) -> Erased:
+    """Delete some raters, or everyone's Prolific ids, from the database and from its files.
+
+    Bonus lists in the study folder, which hold Prolific ids, are deleted too. Backups and
+    earlier exports are not touched.
+
+    Args:
+        raters: Pseudonyms or Prolific ids. If any is unknown, nothing is changed.
+        study: The study folder.
+        prolific_ids: Instead, keep all ratings and delete every Prolific id. Nobody can be
+            paid through crowdval, or found by their id, after this.
+        confirm: Called first with what is at stake; it raises to stop.
+    """
+    names = [raters] if isinstance(raters, str) else raters
+    if bool(names) == prolific_ids:
+        raise CrowdvalError("Name the raters to erase or give --prolific-ids, but not both.")
+    loaded = load_study(study)
+    with open_records(loaded) as records:
+        affected = [
+            rater
+            for rater in records.raters()
+            if rater.prolific_id
+            and (prolific_ids or rater.prolific_id in names or rater.participant in names)
+        ]
+    unpaid = sum(rater.answered_all and rater.prolific_status != "APPROVED" for rater in affected)
+    if confirm:
+        what = "every Prolific id" if prolific_ids else f"all data of {', '.join(names)}"
+        owed = f" {unpaid:,} of those who finished are not known to be paid." if unpaid else ""
+        confirm(f"This deletes {what}, and cannot be undone.{owed}")
+    erased = erase_prolific_ids(loaded) if prolific_ids else erase_raters(loaded, names)
+    for bonuses in loaded.folder.glob("bonuses-*.csv"):
+        bonuses.unlink()
+    return Erased(erased, sorted((loaded.folder / BACKUPS_FOLDER).glob("*.sqlite")))

@@ -1,0 +1,58 @@
+"""Serve a study to its participants."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from crowdval.survey.deployment import deploy
+from crowdval.survey.server import free_address, run_server
+
+
+@dataclass(frozen=True)
+class Serving:
+    """Where a survey is, and what stands between it and real participants.
+
+    Attributes:
+        local_url: Where this machine listens.
+        public_url: What participants reach: the study's ``public_url``, else ``local_url``.
+        placeholders: Blanks in the consent text, and the other texts, that are not filled in.
+    """
+
+    local_url: str
+    public_url: str
+    preview_url: str
+    dashboard_url: str
+    placeholders: list[str]
+
+
+def serve(
+    study: str | Path = "instance",
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    workers: int = 1,
+    simulated: bool = False,
+    on_start: Callable[[Serving], None] | None = None,
+) -> None:
+    """Run the survey's production server until it is interrupted.
+
+    Workers are new processes, so a script must call this under ``if __name__ == "__main__":``.
+
+    Args:
+        study: The study folder.
+        host: The address to listen on.
+        port: The port to listen on.
+        workers: How many processes answer requests.
+        simulated: Hold a rehearsal, which has its own database and admits no real participant.
+        on_start: Called with the survey's addresses once the study has passed its checks.
+    """
+    address = free_address(host, port)
+    deployment = deploy(study, simulated)
+    settings = deployment.study.settings
+    shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    local = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}{settings.path_prefix}"
+    public = settings.public_url or local
+    if on_start:
+        preview, dashboard = public + deployment.keys.preview_path, f"{public}/dashboard"
+        on_start(Serving(local, public, preview, dashboard, settings.placeholders()))
+    run_server(deployment, address, port, workers)

@@ -1,0 +1,33 @@
+"""Copy a database, live or not, into a SQLite file."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import func, insert, select
+
+from crowdval.errors import CrowdvalError
+from crowdval.survey.database import database_url, open_database, sqlite_url
+from crowdval.survey.schema import metadata, notes, participants
+
+_BATCH_ROWS = 20_000
+
+
+def copy_database(folder: Path, output: Path) -> int:
+    """Write one moment of a study's real data to a new file, and return its participant count.
+
+    The file appears only when it is whole, and only its owner can read it.
+    """
+    if output.exists():
+        raise CrowdvalError(f"{output} exists, and a backup replaces nothing; choose a new name.")
+    with open_database(database_url(folder)) as source, source.read() as reading:
+        if not reading.scalar(select(func.count()).select_from(notes)):
+            raise CrowdvalError(f"{folder} has no survey data to back up; it was never served.")
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".backup-", dir=output.parent) as scratch:
+            partial = Path(scratch) / output.name
+            with open_database(sqlite_url(partial), create=True) as copy, copy.write() as writing:
+                for table in metadata.sorted_tables:
+                    for rows in reading.execute(select(table)).mappings().partitions(_BATCH_ROWS):
+                        writing.execute(insert(table), rows)
+            partial.replace(output)
+        return reading.scalar(select(func.count()).where(~participants.c.preview)) or 0

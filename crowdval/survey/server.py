@@ -1,0 +1,73 @@
+"""Run the survey on granian."""
+
+import logging
+import multiprocessing
+import os
+import socket
+import threading
+from functools import partial
+
+from flask import Flask
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
+from granian.log import LogLevels
+
+from crowdval.errors import CrowdvalError
+from crowdval.survey.app import MAX_REQUEST_BYTES, create_app
+from crowdval.survey.deployment import Deployment
+
+THREADS = 4
+MAX_CLIENTS = 8192
+
+
+def free_address(host: str, port: int) -> str:
+    """Return the IP address to listen on, having checked that the port is free there.
+
+    granian would share a port with a server that is already on it, and the two would then
+    split the arrivals between their studies.
+    """
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.create_server((host, port), family=family) as probe:
+            return str(probe.getsockname()[0])
+    except OSError as error:
+        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        raise CrowdvalError(
+            f"Cannot listen on {host} port {port}: {reason}. Stop the server that is already "
+            "there, or choose another --host or --port."
+        ) from error
+
+
+def run_server(deployment: Deployment, address: str, port: int, workers: int) -> None:
+    """Serve until interrupted. There is no access log, since addresses hold ids and tokens."""
+    server = Granian(
+        "crowdval",
+        address=address,
+        port=port,
+        interface=Interfaces.WSGI,
+        workers=workers,
+        blocking_threads=THREADS,
+        backlog=MAX_CLIENTS,
+        backpressure=MAX_CLIENTS,
+        http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(max_buffer_size=MAX_REQUEST_BYTES),
+        websockets=False,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        workers_kill_timeout=5,
+    )
+    server.serve(target_loader=partial(_start_worker, deployment), wrap_loader=False)
+
+
+def _start_worker(deployment: Deployment) -> Flask:
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    return create_app(deployment)
+
+
+def _end_with_parent() -> None:
+    """Keep a worker from holding the port after its server has been killed outright."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
