@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from crowdval.analysis.inference import Floats
 from crowdval.errors import CrowdvalError
 
 LEANING = "leaning"
@@ -42,6 +43,10 @@ class Scale:
         """Scale points in one rescaled unit: multiply a difference by it to undo the rescaling."""
         return (self.high - self.low) / (1 - self.floor)
 
+    def rescale(self, points: Floats) -> Floats:
+        """Turn scale points into values from `floor` to 1."""
+        return (points - self.low) / self.unit + self.floor
+
 
 @dataclass(frozen=True)
 class Options:
@@ -52,15 +57,12 @@ class Options:
         margin: The largest lean, on the [-1, 1] scale, that still counts as neutral.
         target: The item group that is claimed to be neutral. By default `neighborhood` (or
             `neutral`), if the ratings have such a group.
-        picked_by_score: Whether items were chosen for their extreme scores, which makes the
-            Spearman with the score circular. None infers it from the scores.
         seed: Seeds the down-sampling, the permutations and the noise ceilings.
     """
 
     balance: Balance = "equal"
     margin: float = 0.2
     target: str | None = None
-    picked_by_score: bool | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -10,8 +10,10 @@ kind` (new raters and new items).
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from crowdval.analysis.inference import holm
 from crowdval.analysis.options import Options, Scale
 
 ALL = "all"
@@ -26,7 +28,7 @@ COLUMNS = {
     "group_means": "question theme item_group n_items mean ci_low ci_high se df scope "
     "these_ci_low these_ci_high n n_unsure unsure_rate mixed_mean mixed_se mixed_df reason",
     "tests": "question theme group_a group_b method difference se df t p_value p_adjusted ci_low "
-    "ci_high scope effect_size effect_ci_low effect_ci_high n_a n_b p_merged note reason",
+    "ci_high scope effect_size effect_ci_low effect_ci_high n_a n_b p_clustered note reason",
     "models": "question theme formula n n_participants n_items variance_participant variance_item "
     "variance_residual singular reml_criterion f df1 df2 p_value reason",
     "neutrality": "question theme item_group n_items rms_lean ci_low ci_high scope margin "
@@ -57,6 +59,15 @@ def tidy(name: str, rows: Iterable[Row] | pd.DataFrame) -> pd.DataFrame:
     for column in _TEXT.intersection(frame.columns):
         frame[column] = frame[column].astype(object).fillna("").astype(str)
     return frame
+
+
+def adjusted(frame: pd.DataFrame, *by: str) -> pd.DataFrame:
+    """Fill in `p_adjusted` by Holm's method, with pooled rows and rows by theme apart."""
+    p_values, result = frame["p_value"].to_numpy(float), np.full(len(frame), np.nan)
+    keys = [frame["theme"] == ALL, *(frame[column] for column in by)]
+    for rows in frame.groupby(keys).indices.values():
+        result[rows] = holm(p_values[rows])
+    return frame.assign(p_adjusted=result)
 
 
 @dataclass(frozen=True)
@@ -107,8 +118,8 @@ class Results:
             only). `p_adjusted` is Holm's, within a question and method, with pooled rows and rows
             by theme as two families. `n_a` and `n_b` count items (ratings for `paper`).
             `effect_size` is in SDs of item means (`items`, `blocked`) or of ratings (`mixed`,
-            `paper`). `p_merged` repeats `items` with inflections and repeats of a word as one
-            item, where there are any. `note` names any departure from the plain test.
+            `paper`). `p_clustered` checks `items`, allowing for forms of one word and for shared
+            raters; it is not adjusted. `note` names any departure from the plain test.
         models: Each mixed model's variance components, and its F test of the item groups.
         neutrality: Each item group's noise-corrected RMS lean on a bipolar question. `p_value`
             is one-sided against `margin`, `upper_bound` is the matching one-sided limit, and
@@ -122,10 +133,11 @@ class Results:
             Benjamini-Hochberg's. A `contested` item has a significant gap wider than the margin,
             with the two groups on opposite sides of neutral.
         agreement: `measure` is `spearman_distance`, `spearman_score`, the same two with `_within`
-            (inside the named `item_group`, or inside all of them together), `alpha_interval`,
+            (inside the named `item_group`, or inside all of them together),
+            `spearman_score_unpicked` (without items picked for their scores), `alpha_interval`,
             `alpha_ordinal`, `icc1` or `reliability` (of the item means). For a Spearman,
             `p_value` permutes items within themes, `ceiling` is what a perfect model would reach
-            against ratings this noisy, and `circular` marks items picked by that very measure.
+            against ratings this noisy, and `circular` marks items picked for extreme scores.
         rater_group_means: Each item group's mean as each rater group saw it, themes pooled.
         sensitivity: The main question's pooled conclusions under each `variant`, the first being
             `as analyzed`. `changed` marks a `conclusion` that differs from that first one.

@@ -1,0 +1,147 @@
+"""How well the raters agree with the model: Spearman correlations over items."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from crowdval.analysis.inference import ALPHA, TINY, Floats, Integers, TooLittleData, compact, sums
+from crowdval.analysis.items import REFERENCES
+from crowdval.analysis.options import RELEVANCE
+from crowdval.analysis.question import Question
+from crowdval.analysis.reliability import reliability_rows
+from crowdval.analysis.results import ALL, THEIR_KIND, Row, tidy
+
+PERMUTATIONS = 4_999
+EXTREME_SCORE = "extreme_score"
+_FEWEST_ITEMS = 4
+_CEILING_DRAWS = 20_000  # items, in all
+_AT_ONCE = 2_000_000  # permuted ranks
+
+
+def agreement(question: Question) -> pd.DataFrame:
+    """Give every measure of agreement, pooled and by theme."""
+    rows: list[Row] = []
+    picked = _picked_by_score(question)
+    for theme, chosen in question.items.by_theme(question.means.n > 0).items():
+        own = _spearman_rows(question, chosen, picked, theme == ALL)
+        own += reliability_rows(question, chosen) if len(chosen) else []
+        common: Row = {"question": question.name, "theme": theme, "item_group": ALL}
+        rows += [common | {"circular": False} | row for row in own]
+    return tidy("agreement", rows)
+
+
+def _spearman_rows(
+    question: Question, among: Integers, picked: Integers, pooled: bool
+) -> list[Row]:
+    rows, items = [], question.items
+    for column in ("distance", "score"):
+        if column == "score" and question.name.casefold() == RELEVANCE:
+            continue  # The score says which way an item leans, and nothing of its relevance.
+        measure, values = f"spearman_{column}", items.table[column].to_numpy(float)
+        chosen = among[np.isfinite(values[among])]
+        selected = picked if column == "score" else picked[:0]
+        variants = [(measure, ALL, chosen)]
+        if len(groups := items.by_group(chosen)) > 1:
+            variants.append((f"{measure}_within", ALL, chosen))
+            variants += [(f"{measure}_within", *group) for group in groups.items() if pooled]
+        if 0 < len(rest := np.setdiff1d(chosen, selected)) < len(chosen):
+            variants.append((f"{measure}_unpicked", ALL, rest))
+        for name, group, subset in variants:
+            row: Row = {"measure": name, "item_group": group, "n_items": len(subset)}
+            row |= {"scope": THEIR_KIND, "circular": bool(np.isin(subset, selected).any())}
+            try:
+                if not len(subset):
+                    raise TooLittleData(f"no item has a {column}")
+                row |= _spearman(question, subset, column, within=name.endswith("_within"))
+            except TooLittleData as reason:
+                row["reason"] = str(reason)
+            rows.append(row)
+    return rows
+
+
+def _picked_by_score(question: Question) -> Integers:
+    """The items that were chosen for their extreme scores.
+
+    Where the table does not say how items were picked, references count as such if in every
+    theme they hold the lowest and the highest scores.
+    """
+    table = question.items.table
+    if (table["picked_by"] != "").any():
+        return np.flatnonzero(table["picked_by"] == EXTREME_SCORE)
+    side = np.select([table["item_group"] == name for name in REFERENCES], [-1, 1], 0)
+    scored = table.assign(side=side).dropna(subset="score").sort_values(["theme", "score"])
+    in_order = scored.groupby("theme")["side"].is_monotonic_increasing.all()
+    return np.flatnonzero((side != 0) & (in_order and scored["side"].nunique() == 3))
+
+
+def _spearman(question: Question, chosen: Integers, column: str, within: bool) -> Row:
+    """Correlate the ranks of a column and of the item means: absolute ones, against distance."""
+    items, means = question.items, question.means
+    block = compact(items.group[chosen])[0] if within else np.zeros(len(chosen), np.intp)
+    freedom = len(chosen) - int(block.max())
+    if freedom < _FEWEST_ITEMS:
+        raise TooLittleData(f"fewer than {_FEWEST_ITEMS} items have a {column}")
+    folded = column == "distance" and bool(question.scale.bipolar)
+    rated = np.abs(means.mean[chosen]) if folded else means.mean[chosen]
+    x = _unit_ranks(items.table[column].to_numpy(float)[chosen, None], block)[:, 0]
+    y = _unit_ranks(rated.round(12)[:, None], block)[:, 0]  # Rounding keeps ties tied.
+    if not (x.any() and y.any()):
+        raise TooLittleData(
+            "the item means do not vary" if x.any() else f"the {column} is constant"
+        )
+    rho, rng = float(np.clip(x @ y, -1, 1)), np.random.default_rng(question.options.seed)
+    row: Row = {"value": rho}
+    try:
+        row["p_value"] = _permutation_p(x, y, items.theme[chosen] * (block.max() + 1) + block, rng)
+    except TooLittleData as reason:
+        row["reason"] = str(reason)
+    if abs(rho) < 1 - 1e-9:  # Bonett and Wright (2000)
+        reach = float(ndtri(1 - ALPHA / 2)) * math.sqrt((1 + rho**2 / 2) / (freedom - 3))
+        low, high = np.tanh(math.atanh(rho) + np.array([-reach, reach]))
+        row |= {"ci_low": low, "ci_high": high}
+    else:
+        row["reason"] = "a perfect correlation has no interval"
+    if not (means.df[chosen] > 0).any():
+        return {"reason": "no ceiling: no item has two ratings"} | row
+    return row | {"ceiling": _ceiling(means.mean[chosen], means.noise[chosen], block, folded, rng)}
+
+
+def _unit_ranks(columns: Floats, block: Integers) -> Floats:
+    """Rank each column within blocks, center it there, and scale it to length 1."""
+    ranks = np.zeros(columns.shape)
+    for code in range(block.max() + 1):
+        own = pd.DataFrame(columns[block == code]).rank().to_numpy()
+        ranks[block == code] = (own - (len(own) + 1) / 2) / len(own)
+    return np.asarray(ranks / np.sqrt(np.maximum((ranks**2).sum(axis=0), TINY)))
+
+
+def _permutation_p(x: Floats, y: Floats, stratum: Integers, rng: np.random.Generator) -> float:
+    """Two-sided, shuffling only within strata: what differs between them is no evidence."""
+    stratum = compact(stratum)[0]
+    sizes = np.bincount(stratum)
+    x = x - (sums(stratum, x) / sizes)[stratum]
+    if not (np.abs(x) > 1e-12).any():
+        raise TooLittleData("no p-value: nothing varies within a theme")
+    order, shuffled = np.argsort(stratum, kind="stable"), np.zeros(PERMUTATIONS)
+    for rows in np.split(order, np.cumsum(sizes)[:-1]):
+        for part in np.array_split(shuffled, 1 + len(rows) * PERMUTATIONS // _AT_ONCE):
+            part += rng.permuted(np.broadcast_to(y[rows], (len(part), len(rows))), axis=1) @ x[rows]
+    return float((1 + np.sum(np.abs(shuffled) >= abs(x @ y) - 1e-12)) / (1 + PERMUTATIONS))
+
+
+def _ceiling(
+    means: Floats, noise: Floats, block: Integers, folded: bool, rng: np.random.Generator
+) -> float:
+    """The mean Spearman between plausible true values and ratings of them as noisy as these."""
+    sizes = np.bincount(block)
+    centers = (sums(block, means) / sizes)[block]
+    spread = sums(block, (means - centers) ** 2) / np.maximum(sizes - 1, 1)
+    signal = np.maximum(1 - sums(block, noise) / sizes / np.maximum(spread, TINY), 0)[block]
+    draws = (len(means), max(_CEILING_DRAWS // len(means), 5))
+    errors = np.sqrt(noise)[:, None] * rng.standard_normal((2, *draws))
+    true = (centers + signal * (means - centers))[:, None] + np.sqrt(signal)[:, None] * errors[0]
+    pair = np.abs([true, true + errors[1]]) if folded else np.array([true, true + errors[1]])
+    products = _unit_ranks(pair[0], block) * _unit_ranks(pair[1], block)
+    return max(float(products.sum(axis=0).mean()), 0.0)

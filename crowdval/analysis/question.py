@@ -1,0 +1,70 @@
+"""One question's ratings under one balance: what every statistic starts from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crowdval.analysis.balance import Balanced, apply_balance
+from crowdval.analysis.inference import Integers
+from crowdval.analysis.items import Items
+from crowdval.analysis.means import ItemMeans, estimate_means
+from crowdval.analysis.options import Options, Scale
+from crowdval.analysis.raters import Raters
+from crowdval.analysis.ratings import Answers
+from crowdval.analysis.results import ALL, Row
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """`answers` are those of the raters in use, "don't know" included.
+
+    Without `by_theme`, only pooled statistics are given.
+    """
+
+    name: str
+    scale: Scale
+    answers: Answers
+    items: Items
+    raters: Raters
+    options: Options
+    by_theme: bool = True
+
+    @cached_property
+    def ratings(self) -> Answers:
+        """The answers that are scale points, before any balance."""
+        return self.answers.where(np.isfinite(self.answers.value))
+
+    @cached_property
+    def balanced(self) -> Balanced:
+        raters, options = self.raters, self.options
+        return apply_balance(
+            self.ratings, raters.group, raters.groups, options.balance, options.seed
+        )
+
+    @cached_property
+    def means(self) -> ItemMeans:
+        return estimate_means(self.balanced, self.items)
+
+    @cached_property
+    def n_answers(self) -> Integers:
+        return np.bincount(self.answers.item, minlength=len(self.items))
+
+    @cached_property
+    def n_unsure(self) -> Integers:
+        return self.n_answers - np.bincount(self.ratings.item, minlength=len(self.items))
+
+    @cached_property
+    def themes(self) -> dict[str, dict[str, Integers]]:
+        """The items that have a mean, by theme (`all` first) and then by item group."""
+        by_theme = self.items.by_theme(self.means.n > 0)
+        names = by_theme if self.by_theme else [ALL]
+        return {theme: self.items.by_group(by_theme[theme]) for theme in names}
+
+    def sets(self) -> Iterator[tuple[Row, Integers]]:
+        """Go through each theme's item groups, with the columns that name each."""
+        for theme, groups in self.themes.items():
+            for group, chosen in groups.items():
+                names: Row = {"question": self.name, "theme": theme, "item_group": group}
+                yield names | {"n_items": len(chosen)}, chosen

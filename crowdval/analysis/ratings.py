@@ -1,0 +1,204 @@
+"""The long ratings table, checked and turned into arrays.
+
+Every label is numbered in sorted order, so that no result depends on the order of the rows.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from crowdval.analysis.inference import Flags, Floats, Integers, ratio, sums
+from crowdval.analysis.items import CONTROL, REFERENCES, TARGETS, UNGROUPED, Items
+from crowdval.analysis.labels import encode, one_each
+from crowdval.analysis.options import LEANING, Scale
+from crowdval.analysis.raters import Raters, read_raters
+from crowdval.analysis.results import ALL
+from crowdval.analysis.wording import count, listed
+from crowdval.errors import CrowdvalError
+
+MAX_ITEM_GROUPS = 50
+NO_THEME = "no theme"
+
+_UNSURE = "unsure"
+_SKIPPED = ("", "skipped")
+_SPELLINGS = {name: name for name in (*TARGETS, CONTROL, *REFERENCES)} | {
+    "neighbourhood": "neighborhood"
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The answers to one question, sorted by item, with at most one for a rater and an item.
+
+    `value` is rescaled, and NaN for "don't know".
+    """
+
+    rater: Integers
+    item: Integers
+    value: Floats
+
+    def where(self, keep: Flags | Integers) -> "Answers":
+        return Answers(self.rater[keep], self.item[keep], self.value[keep])
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """A whole ratings table. `scales` and `answers` hold the main question first."""
+
+    items: Items
+    raters: Raters
+    scales: dict[str, Scale]
+    answers: dict[str, Answers]
+    simulated: bool
+    notes: tuple[str, ...]
+
+
+def read_ratings(
+    frame: pd.DataFrame,
+    scales: Scale | Mapping[str, Scale],
+    participants: pd.DataFrame | None,
+    target: str | None,
+) -> Ratings:
+    """Check a ratings table against its scales, and number its raters and items."""
+    for column in ("participant", "item", "value"):
+        if column not in frame:
+            raise CrowdvalError(
+                f"The ratings have no column {column!r}; participant, item and value are needed."
+            )
+    values, answered = _read_values(frame["value"])
+    if not np.isfinite(values).any():
+        raise CrowdvalError("There is nothing to analyze: no row holds a rating.")
+    notes = []
+    if not answered.all():
+        notes.append(f"Skipped answers ({int((~answered).sum()):,}) count in no statistic.")
+        frame, values = frame[answered], values[answered]
+
+    raters, rater = read_raters(frame, participants)
+    items, item = _read_items(frame, target)
+    question, settled = _read_questions(frame, scales)
+    answers = {}
+    for code, (name, scale) in enumerate(settled.items()):
+        rows = question == code
+        given = Answers(rater[rows], item[rows], _rescale(values[rows], name, scale))
+        answers[name] = _merge_repeats(given, len(raters))
+        if repeats := len(given.item) - len(answers[name].item):
+            notes.append(
+                f"On {name}, a participant answered the same item again {count(repeats, 'time')}. "
+                "Such answers were averaged, and count once."
+            )
+    order = sorted(
+        settled, key=lambda name: (name.casefold() != LEANING, not settled[name].bipolar)
+    )
+    return Ratings(
+        items,
+        raters,
+        {name: settled[name] for name in order},
+        {name: answers[name] for name in order},
+        _is_simulated(frame),
+        tuple(notes),
+    )
+
+
+def find_target(groups: Iterable[str], named: str | None) -> str | None:
+    """Name the item group that is claimed to be neutral."""
+    known = {group.casefold(): group for group in groups}
+    if named is None:
+        return next((name for name in TARGETS if name in known), None)
+    wanted = named.strip().casefold()
+    if (wanted := _SPELLINGS.get(wanted, wanted)) not in known:
+        raise CrowdvalError(
+            f"The target {named!r} is not an item group; choose from {listed(known.values())}."
+        )
+    return known[wanted]
+
+
+def _read_values(column: "pd.Series[float]") -> tuple[Floats, Flags]:
+    """Give each row's scale point (NaN if it has none), and whether it was answered at all."""
+    codes, labels = encode(column.to_frame("value"), "value", fold=True)
+    numbers = pd.to_numeric(pd.Series(labels), errors="coerce").to_numpy(np.float64)
+    words = np.array([label.casefold() for label in labels])
+    unknown = np.isnan(numbers) & ~np.isin(words, [_UNSURE, *_SKIPPED])
+    if unknown.any():
+        raise CrowdvalError(
+            f"The ratings have the value {labels[unknown.argmax()]!r}; each must be a scale "
+            f"point, {_UNSURE!r} or empty."
+        )
+    return numbers[codes], ~np.isin(words, _SKIPPED)[codes]
+
+
+def _read_items(frame: pd.DataFrame, target: str | None) -> tuple[Items, Integers]:
+    text, texts = encode(frame, "item")
+    if "" in texts:
+        raise CrowdvalError("A rating has an empty item; fill it in or delete the row.")
+    theme, themes = encode(frame, "theme", fold=True, spellings={ALL: ALL})
+    if len(themes) > 1 and ALL in themes:
+        raise CrowdvalError(f"A theme is called {ALL!r}, which names the pooled rows; rename it.")
+    themes = [name or (NO_THEME if len(themes) > 1 else ALL) for name in themes]
+    codes, keys = pd.factorize(theme * len(texts) + text, sort=True)
+    names = [texts[key] for key in keys % len(texts)]
+    table = pd.DataFrame({"theme": [themes[key] for key in keys // len(texts)], "item": names})
+    groups = one_each(frame, "item_group", codes, names, "item", _SPELLINGS)
+    table["item_group"] = [group or UNGROUPED for group in groups]
+    if (n_groups := len(set(groups))) > MAX_ITEM_GROUPS:
+        raise CrowdvalError(
+            f"The ratings have {n_groups:,} item groups, over the limit of {MAX_ITEM_GROUPS}, "
+            "since every pair is tested; merge some, or leave out the column item_group."
+        )
+    for column in ("distance", "score"):
+        numbers = np.full(len(frame), np.nan)
+        if column in frame:
+            numbers = pd.to_numeric(frame[column], errors="coerce").to_numpy(float, na_value=np.nan)
+        finite = pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
+        table[column] = finite.groupby(codes).median().to_numpy()
+    table["picked_by"] = one_each(frame, "picked_by", codes, names, "item")
+    return Items(table, find_target(table["item_group"], target)), codes
+
+
+def _read_questions(
+    frame: pd.DataFrame, scales: Scale | Mapping[str, Scale]
+) -> tuple[Integers, dict[str, Scale]]:
+    named = {} if isinstance(scales, Scale) else dict(scales)
+    spellings = {LEANING: LEANING} | {name.casefold(): name for name in named}
+    codes, names = encode(frame, "question", fold=True, spellings=spellings)
+    if names == [""]:
+        names = list(named) if len(named) == 1 else [LEANING]
+    elif "" in names:
+        raise CrowdvalError("Some ratings name a question and others none; fill in every row.")
+    settled = {}
+    for name in names:
+        scale = scales if isinstance(scales, Scale) else named.get(name)
+        if scale is None:
+            raise CrowdvalError(
+                f"The question {name!r} has no scale; give one, such as {name}=1:7."
+            )
+        bipolar = name.casefold() == LEANING if scale.bipolar is None else scale.bipolar
+        settled[name] = replace(scale, bipolar=bipolar)
+    return codes, settled
+
+
+def _rescale(points: Floats, question: str, scale: Scale) -> Floats:
+    off = points[(points < scale.low) | (points > scale.high)]
+    if len(off):
+        raise CrowdvalError(
+            f"A rating of {question} is {off[0]:g}, but the scale is {scale.low:g}:{scale.high:g}; "
+            "correct the rating or the scale."
+        )
+    return scale.rescale(points)
+
+
+def _merge_repeats(answers: Answers, n_raters: int) -> Answers:
+    keys, codes = np.unique(answers.item * n_raters + answers.rater, return_inverse=True)
+    rated = np.isfinite(answers.value)
+    totals = sums(codes[rated], answers.value[rated], len(keys))
+    means = ratio(totals, np.bincount(codes[rated], minlength=len(keys)))
+    return Answers(keys % n_raters, keys // n_raters, means)
+
+
+def _is_simulated(frame: pd.DataFrame) -> bool:
+    _, labels = encode(frame, "simulated")
+    kinds = {label.casefold() in ("true", "yes", "1", "1.0") for label in labels}
+    if len(kinds) > 1:
+        raise CrowdvalError("The ratings mix simulated raters with real ones; analyze them apart.")
+    return kinds.pop()

@@ -1,0 +1,125 @@
+"""Who was analyzed, and notes on all that was left out, merged or replaced."""
+
+import numpy as np
+import pandas as pd
+
+from crowdval.analysis.balance import group_weights
+from crowdval.analysis.inference import Integers
+from crowdval.analysis.options import Balance
+from crowdval.analysis.question import Question
+from crowdval.analysis.raters import COMPLETE, UNSTATED
+from crowdval.analysis.ratings import Ratings
+from crowdval.analysis.results import tidy
+from crowdval.analysis.wording import count, listed
+
+_FEW_RATERS = 10
+
+
+def ratings_by_group(ratings: Ratings) -> Integers:
+    """Count each rater group's usable ratings, over all questions."""
+    raters = ratings.raters
+    counts = np.zeros(len(raters.groups), dtype=np.intp)
+    for answers in ratings.answers.values():
+        rated = answers.rater[np.isfinite(answers.value) & raters.used[answers.rater]]
+        counts += np.bincount(raters.group[rated], minlength=len(counts))
+    return counts
+
+
+def sample(ratings: Ratings, balance: Balance) -> pd.DataFrame:
+    """Count raters and their answers by group, status and reason for exclusion."""
+    raters = ratings.raters
+    answers = sum(np.bincount(own.rater, minlength=len(raters)) for own in ratings.answers.values())
+    weights = group_weights(balance, raters.groups, ratings_by_group(ratings))
+    table = raters.table.assign(
+        left_out=~raters.used,
+        order=raters.group,
+        used=raters.used,
+        answers=answers,
+        weight=np.where(raters.used, weights[raters.group], 0.0),
+    )
+    keys = ["left_out", "order", "rater_group", "status", "reason", "used", "weight"]
+    counted = table.groupby(keys)["answers"].agg(n_raters="size", n_answers="sum")
+    return tidy("sample", counted.reset_index())
+
+
+def sample_notes(counted: pd.DataFrame, asked: Balance, applied: Balance) -> list[str]:
+    """Say who is left out of what."""
+    notes, used = [], counted[counted["used"]]
+    left_out = counted[~counted["used"]].groupby("status")["n_raters"].sum()
+    if len(left_out):
+        parts = listed(
+            f"{number:,} {status}".replace("_", " ") for status, number in left_out.items()
+        )
+        notes.append(f"Participants left out by their status: {parts}.")
+    if other := sorted(set(used["status"]) - {COMPLETE}):
+        notes.append(f"Raters with the status {listed(other)} were kept; excluded leaves one out.")
+    groups = used.groupby("rater_group", sort=False).agg({"n_raters": "sum", "weight": "first"})
+    if applied == "none":
+        if asked != "none":
+            lack = "no groups" if set(groups.index) == {UNSTATED} else "only one group with ratings"
+            notes.append(f"The raters have {lack}, so the balance {asked} means none here.")
+    else:
+        for name, raters, weight in groups.itertuples():
+            who = "without a stated group" if name == UNSTATED else f"of the group {name}"
+            if weight == 0:
+                notes.append(
+                    f"Raters {who} ({raters:,}) have no weight in balanced means and tests. They "
+                    "count in alpha, the ICC and the results by rater group."
+                )
+            elif raters < _FEW_RATERS:
+                notes.append(
+                    f"The group {name} has only {count(raters, 'rater')}, but {weight:.0%} of the "
+                    "weight, which makes balanced results noisy."
+                )
+    if (total := int(used["n_raters"].sum())) < _FEW_RATERS:
+        notes.append(
+            f"With only {count(total, 'rater')}, the results say little about other people."
+        )
+    return notes
+
+
+def question_notes(question: Question) -> list[str]:
+    """Say where a question's ratings fall short of the design."""
+    notes, means, name = [], question.means, question.name
+    lacking = ((means.counts == 0) & (question.balanced.weights > 0)).any(axis=1) & (means.n > 0)
+    if lacking.any():
+        notes.append(
+            f"On {name}, a rater group is missing from {count(int(lacking.sum()), 'item')}. Its "
+            "weight went to the groups that did rate each; missing_groups names it."
+        )
+    if unrated := int(np.sum((question.n_answers > 0) & (means.n == 0))):
+        notes.append(f"On {name}, no usable rating is left for {count(unrated, 'item')}.")
+    if once := int(np.sum(means.n == 1)):
+        notes.append(
+            f"On {name}, there is just one rating for {count(once, 'item')}. Such an item has no "
+            "interval, and its noise is taken to be that of a typical rating."
+        )
+    if question.options.balance == "downsample":
+        dropped = 1 - len(question.balanced.ratings.item) / max(len(question.ratings.item), 1)
+        notes.append(f"On {name}, down-sampling left out {dropped:.0%} of the ratings.")
+    scale = question.scale
+    if scale.bipolar and (scale.high - scale.low) % 2 == 1 and scale.high - scale.low < 12:
+        notes.append(
+            f"The scale of {name} has no middle answer, so raters had to pick a side. Zero is "
+            f"{(scale.low + scale.high) / 2:g}: as much weight on one side as on the other."
+        )
+    return notes
+
+
+def item_notes(ratings: Ratings) -> list[str]:
+    """Say which items are not independent, and which the model has no figure for."""
+    notes, items = [], ratings.items
+    related = np.bincount(items.family)[items.family] > 1
+    if related.any():
+        words = listed(dict.fromkeys(items.table["item"][related]), most=6)
+        notes.append(
+            f"{count(int(related.sum()), 'item')} are forms or repeats of one another ({words}). "
+            "The blocked test and the intervals of item groups allow for that. The items and mixed "
+            "tests take them as separate; p_clustered shows whether that matters."
+        )
+    for column in ("distance", "score"):
+        if 0 < (missing := int(items.table[column].isna().sum())) < len(items):
+            notes.append(
+                f"Correlations with the {column} omit {count(missing, 'item')} without one."
+            )
+    return notes
