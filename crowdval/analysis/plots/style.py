@@ -1,0 +1,225 @@
+"""What the figures have in common: colors, markers, text and the frame around them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import cycle
+from typing import Any, Literal
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
+
+from crowdval.analysis.options import LEANING
+from crowdval.analysis.plots.files import quiet_about_glyphs
+from crowdval.analysis.results import Results
+from crowdval.errors import CrowdvalError
+
+PAGE_WIDTH = 504.0
+"""Points: the width of two journal columns."""
+INK, MUTED, FAINT, SHADE = "#1d2329", "#56606a", "#c3c9cf", "#eef1f3"
+SIMULATED = "SIMULATED RATINGS"
+
+_Dashes = str | tuple[float, tuple[float, ...]]
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a group is drawn. Marker and dashes tell groups apart without color."""
+
+    color: str
+    marker: str
+    dashes: _Dashes
+
+
+_DASHED, _DOTTED, _MIXED = (0, (4.0, 1.6)), (0, (1.0, 1.3)), (0, (5.0, 1.4, 1.0, 1.4))
+_KNOWN = {
+    "neighborhood": Look("#00875f", "o", "solid"),
+    "liberal": Look("#1f62b4", "<", _DASHED),
+    "conservative": Look("#c5321f", ">", _DOTTED),
+    "control": Look("#6b6b6b", "s", _MIXED),
+    "centrist": Look("#6b6b6b", "s", _MIXED),
+}
+_KNOWN |= {"democratic": _KNOWN["liberal"], "republican": _KNOWN["conservative"]}
+# Neither blue nor red, which readers would take for sides.
+_COLORS = ("#7b4fa3", "#c77c00", "#13868f", "#3a3a3a", "#c2569b", "#7d8a1c", "#8a5a3a")
+_MARKERS = ("D", "^", "v", "P", "X", "p", "*", "h", "d")
+
+
+def looks(groups: Iterable[str]) -> dict[str, Look]:
+    """Give each group a look: the usual ones first, then the user's own by name."""
+    names = set(groups)
+    dashes: Iterable[_Dashes] = cycle(("solid", _DASHED, _DOTTED, _MIXED))
+    spare = map(Look, cycle(_COLORS), cycle(_MARKERS), dashes)
+    known = {name: look for name, look in _KNOWN.items() if name in names}
+    return known | dict(zip(sorted(names - set(known)), spare, strict=False))
+
+
+def key_of(results: Results, present: Iterable[str]) -> dict[str, Look]:
+    """Return the looks of the item groups that a figure shows, the same in every figure."""
+    shown = set(present)
+    return {group: look for group, look in looks(results.item_groups).items() if group in shown}
+
+
+def question_of(results: Results, question: str | None) -> str:
+    """Return the question to draw: the one asked for, or the main one."""
+    if question is not None and question not in results.scales:
+        raise CrowdvalError(f"There is no question {question!r}; choose from {[*results.scales]}.")
+    return question or results.finding.question
+
+
+def ends(question: str) -> tuple[str, str]:
+    """Name the two ends of a question's scale."""
+    return ("liberal", "conservative") if question == LEANING else ("low", "high")
+
+
+def margin_note(results: Results) -> str:
+    """Say what the gray area of a figure is."""
+    return f"Gray area: within \u00b1{results.options.margin:g} of neutral."
+
+
+def dress(axes: Axes, hidden: Sequence[str]) -> None:
+    """Give axes thin lines and small numbers, and hide some of their sides."""
+    axes.spines[list(hidden)].set_visible(False)
+    axes.spines[:].set(linewidth=0.6, color=MUTED)
+    axes.tick_params(labelsize=7, width=0.6, length=3, color=MUTED)
+
+
+def rating_axis(axes: Axes, along: Literal["x", "y"], results: Results, question: str) -> None:
+    """Make one axis a question's whole scale, with the neutral point and the margin marked."""
+    scale, margin = results.scales[question], results.options.margin
+    ticks = [scale.floor + (1 - scale.floor) * step / 4 for step in range(5)]
+    axes.set(**{f"{along}lim": (scale.floor - 0.02, 1.02), f"{along}ticks": ticks})
+    low, high = ends(question)
+    label = f"\u2190 {low}      mean {shorten(question, 8, 80)}      {high} \u2192"
+    (axes.xaxis if along == "x" else axes.yaxis).set_label_text(label, size=8, parse_math=False)
+    if scale.bipolar:
+        span, line = (axes.axvspan, axes.axvline) if along == "x" else (axes.axhspan, axes.axhline)
+        span(-margin, margin, color=SHADE, linewidth=0, zorder=0)
+        line(0, color=MUTED, linewidth=0.5, zorder=1)
+
+
+def interval(value: float, low: float, high: float) -> str:
+    """Write a value with its interval, if it has one."""
+    return signed(value) + ("" if math.isnan(low) else f" [{signed(low)}, {signed(high)}]")
+
+
+def signed(value: float) -> str:
+    """Write a number to two decimals with its sign."""
+    text = f"{value:+.2f}"
+    return "0.00" if text[1:] == "0.00" else text.replace("-", "\u2212")
+
+
+@lru_cache(maxsize=4096)
+def _advance(character: str) -> float:
+    def measure(text: str) -> float:
+        font = FontProperties(size=1)
+        return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
+
+    with quiet_about_glyphs():
+        return measure(f"|{character}|") - measure("||")
+
+
+def width(text: str, size: float) -> float:
+    """Return the room in points that a line takes, with some to spare for font hinting."""
+    return 1.04 * size * sum(map(_advance, text.replace("\t", "  ")))
+
+
+def shorten(text: str, size: float, room: float) -> str:
+    """Put text on one line no wider than `room` points, ending in an ellipsis if it is cut."""
+    return wrap(text, size, room, 1)[0]
+
+
+def wrap(text: str, size: float, room: float, most: int) -> list[str]:
+    """Break text into at most `most` lines no wider than `room` points."""
+    rest = " ".join("".join(c if c.isprintable() else " " for c in text[:600]).split())
+    lines: list[str] = []
+    while width(rest, size) > room:
+        last = len(lines) == most - 1
+        fits, used = 0, width("\u2026", size) * last
+        while (used := used + width(rest[fits], size)) <= room:
+            fits += 1
+        if last:
+            return [*lines, rest[:fits].rstrip() + "\u2026"]
+        cut = max(rest.rfind(" ", 0, fits + 1), rest.rfind("-", 0, fits) + 1)
+        lines.append(rest[: cut or fits].rstrip())
+        rest = rest[cut or fits :].lstrip()
+    return [*lines, rest]
+
+
+class Sheet:
+    """A figure measured in points, with a title above its content and a key and notes below.
+
+    Attributes:
+        figure: The matplotlib figure.
+        bottom: Where the content starts, in points from the figure's lower edge.
+    """
+
+    def __init__(
+        self,
+        size: tuple[float, float],
+        title: str,
+        key: dict[str, Look],
+        note: str,
+        simulated: bool,
+        scale: float = 1.0,
+    ) -> None:
+        """Make room for content of `size` points. `scale` enlarges the frame's text."""
+        self._width, small = size[0], 7 * scale
+        notes = wrap(note, small, self._width - 12, 5) if note else []
+        entries = _key_rows(key, 8 * scale, self._width - 12)
+        self.bottom = 8 + 1.35 * small * len(notes) + 14 * scale * len(entries)
+        self._height = self.bottom + size[1] + 24 * scale
+        self.figure = Figure((self._width / 72, self._height / 72))
+        top = self._height - 14 * scale
+        room = self._width - 12 - simulated * (width(SIMULATED, 9 * scale) + 20)
+        self._text(6, top, shorten(title, 10.5 * scale, room), 10.5 * scale)
+        if simulated:
+            box = {"facecolor": "#fff3d6", "edgecolor": "#9a6700", "linewidth": 0.7, "pad": 2.5}
+            self._text(self._width - 8, top, SIMULATED, 9 * scale, ha="right", bbox=box)
+        for line, text in enumerate(reversed(notes)):
+            self._text(6, 6 + 1.35 * small * line, text, small, color=MUTED)
+        for line, row in enumerate(entries):
+            self._key(row, self.bottom - 14 * scale * line - 10 * scale, 8 * scale)
+
+    def box(
+        self, left: float, up: float, wide: float, high: float
+    ) -> tuple[float, float, float, float]:
+        """Turn a rectangle in points, within the content, into `Figure.add_axes`'s fractions."""
+        x, y = self._width, self._height
+        return left / x, (self.bottom + up) / y, wide / x, high / y
+
+    def _text(self, x: float, y: float, text: str, size: float, **options: Any) -> None:
+        options = {"color": INK, "size": size, "parse_math": False} | options
+        self.figure.text(x / self._width, y / self._height, text, **options)
+
+    def _key(self, row: Sequence[tuple[str, Look]], y: float, size: float) -> None:
+        x = (self._width - sum(_entry_width(name, size) for name, _ in row)) / 2 + size
+        for name, look in row:
+            across = [x / self._width, (x + 2.6 * size) / self._width]
+            level = [(y + 0.33 * size) / self._height] * 2
+            sample = Line2D(across, level, color=look.color, linewidth=1.1, linestyle=look.dashes)
+            sample.set(marker=look.marker, markersize=0.6 * size, markevery=[1], markeredgewidth=0)
+            self.figure.add_artist(sample)
+            self._text(x + 3.4 * size, y, name, size)
+            x += _entry_width(name, size)
+
+
+def _entry_width(name: str, size: float) -> float:
+    return width(name, size) + 5 * size
+
+
+def _key_rows(key: dict[str, Look], size: float, room: float) -> list[list[tuple[str, Look]]]:
+    rows: list[list[tuple[str, Look]]] = []
+    used = room
+    for group, look in key.items():
+        name = shorten(group, size, 20 * size)
+        if used + _entry_width(name, size) > room:
+            rows.append([])
+            used = 0
+        rows[-1].append((name, look))
+        used += _entry_width(name, size)
+    return rows

@@ -1,0 +1,143 @@
+"""The report: what it says, in which order, and the files of its folder."""
+
+from collections.abc import Sequence
+
+from crowdval.analysis.options import describe_balance
+from crowdval.analysis.report import comparisons, judgments, latex, methods, sample
+from crowdval.analysis.report.figures import MOST_THEMES, Figures
+from crowdval.analysis.report.page import Block, Bullets, Finding, Grid, Section, render_page
+from crowdval.analysis.results import Results
+from crowdval.analysis.sources.dataset import Dataset
+from crowdval.analysis.wording import count, listed
+from crowdval.tables import table_bytes
+
+SIMULATED = "Simulated ratings: no person gave them, and they say nothing about the model."
+
+_TESTS = (
+    "The main test, items, is Welch's t-test on item means: it asks whether words of one kind are "
+    "rated differently from words of another. The crossed mixed model checks it, and blocked "
+    "allows for themes. The paper test treats every rating as independent. It finds differences "
+    "between groups of words far too often, and is shown only to compare with earlier work."
+)
+_NEUTRALITY = (
+    "A mean near zero does not show neutrality, since words that lean left cancel words that lean "
+    "right. RMS lean measures how far the items are from neutral in either direction."
+)
+
+
+def report_files(results: Results, dataset: Dataset) -> dict[str, bytes]:
+    """Return every file of the report folder, by its path within it."""
+    figures = Figures(results)
+    warning = SIMULATED if results.simulated else ""
+    paragraph = methods.methods_paragraph(results, dataset)
+    questions = list(results.scales)
+    # The tables that a paper would print, by the name of their LaTeX file.
+    tables = {
+        "means": [g for q in questions for g in comparisons.means_by_theme(results, q)],
+        "tests": [g for q in questions for g in comparisons.tests(results, q, pooled=True)],
+        "neutrality": judgments.neutrality(results, True)
+        + judgments.lean_comparisons(results, True),
+        "agreement": judgments.correlations(results, True) + judgments.reliability(results),
+        "sample": sample.raters(results) + sample.demographics(dataset),
+    }
+    sections: dict[str, Sequence[Block]] = {
+        "Finding": [
+            Finding(results.finding.sentence),
+            *_bullets([*results.finding.details, *cautions(results, dataset)]),
+        ],
+        "Sunshine plots": [*figures.sunshines(), *_undrawn(results)],
+        "Item groups": [figures.forest(), *tables["means"], *comparisons.group_means(results)],
+        "Neutrality": _introduced(
+            _NEUTRALITY,
+            *tables["neutrality"],
+            *judgments.neutrality(results, False),
+            *judgments.lean_comparisons(results, False),
+        ),
+        "Tests": _introduced(
+            _TESTS,
+            *tables["tests"],
+            *(g for q in questions for g in comparisons.tests(results, q, pooled=False)),
+            *(comparisons.models(results) if tables["tests"] else ()),
+        ),
+        "Agreement": [
+            *figures.scatters(),
+            *tables["agreement"],
+            *judgments.correlations(results, False),
+        ],
+        "Rater groups": [
+            *figures.by_rater_group(),
+            *(sample.by_rater_group(results) if results.rater_groups else ()),
+            *judgments.contested(results),
+        ],
+        "Sample and exclusions": tables["sample"],
+        "Sensitivity": _introduced(_sensitivity(results), *sample.sensitivity(results)),
+        "How the data were handled": _bullets([*dataset.notes, *results.notes]),
+        "Methods": [paragraph, Bullets(methods.provenance(results, dataset))],
+        "Items": [g for q in questions for g in judgments.items(results, q)],
+    }
+    used = results.sample[results.sample["used"]]
+    subtitle = (
+        f"{count(int(used['n_raters'].sum()), 'rater')}, "
+        f"{count(int(used['n_answers'].sum()), 'answer')}. "
+        f"Balance: {describe_balance(results.options.balance)}."
+        + (f" Model: {dataset.model}." if dataset.model else "")
+    )
+    page = render_page(
+        f"Ratings report: {dataset.name}",
+        [Section(*section) for section in sections.items()],
+        subtitle=subtitle,
+        warning=warning,
+    )
+    return {
+        **figures.files,
+        **{
+            f"{name}.csv": table_bytes(
+                [*frame.columns, "simulated"],
+                ([*row, results.simulated] for row in frame.to_numpy(object).tolist()),
+            )
+            for name, frame in results.frames.items()
+        },
+        **{
+            f"latex/{name}.tex": "\n".join(latex.table(grid, warning) for grid in grids).encode()
+            for name, grids in tables.items()
+            if grids
+        },
+        "latex/methods.tex": f"{latex.escape(paragraph)}\n".encode(),
+        "report.html": page,
+    }
+
+
+def cautions(results: Results, dataset: Dataset) -> list[str]:
+    """List what a reader of the finding must also know."""
+    lines = [_sensitivity(results)] if results.sensitivity["changed"].any() else []
+    if (study := dataset.study) and not study.simulated:
+        lines += [] if study.last_sync else [methods.NEVER_SYNCED]
+        lines += (
+            [f"Departure from the protocol: {d}" for d in study.plan.departures]
+            if study.plan
+            else []
+        )
+    return lines
+
+
+def _sensitivity(results: Results) -> str:
+    rows = results.sensitivity
+    if variants := rows.loc[rows["changed"].eq(True), "variant"].unique().tolist():
+        return f"At least one conclusion changes under another analysis: {listed(variants)}."
+    others = rows["variant"].nunique() - 1
+    if others < 1:
+        return "These data allow no other balance or exclusion rule to compare with."
+    return f"No conclusion changes under another balance or exclusion rule ({others} tried)."
+
+
+def _undrawn(results: Results) -> list[str]:
+    note = f"Only the {MOST_THEMES} largest of {len(results.themes):,} themes are drawn singly."
+    return [note] if len(results.themes) > MOST_THEMES else []
+
+
+def _introduced(text: str, *grids: Grid) -> list[Block]:
+    return [text, *grids] if grids else []
+
+
+def _bullets(lines: Sequence[str]) -> list[Block]:
+    return [Bullets(lines)] if lines else []

@@ -1,0 +1,89 @@
+"""Tables of who rated, who was left out, and what difference that makes."""
+
+import pandas as pd
+
+from crowdval.analysis.raters import COMPLETE
+from crowdval.analysis.report.cells import estimate, grid, number, p_value, percent
+from crowdval.analysis.report.page import Grid
+from crowdval.analysis.results import Results
+from crowdval.analysis.sources.dataset import Dataset
+
+
+def raters(results: Results) -> list[Grid]:
+    """Count the raters who were analyzed and those who were not."""
+    sample = results.sample.rename(columns={"reason": "why"})
+    return grid(
+        "Raters",
+        sample.sort_values("used", ascending=False, kind="stable"),
+        {
+            "Analyzed": lambda row: "yes" if row["used"] else "no",
+            "Rater group": "rater_group",
+            "Status": "status",
+            "Reason": "why",
+        },
+        {
+            "Raters": number("n_raters", 0),
+            "Answers": number("n_answers", 0),
+            "Weight in means": percent("weight"),
+        },
+    )
+
+
+def analyzed(dataset: Dataset) -> pd.DataFrame:
+    """Return the participants whose ratings were used."""
+    return dataset.participants[dataset.participants["status"] == COMPLETE]
+
+
+def demographics(dataset: Dataset) -> list[Grid]:
+    """Count the analyzed raters' answers about themselves, and their flags."""
+    people = analyzed(dataset)
+    rows = []
+    for name, asked in dataset.study.demographics.items() if dataset.study else ():
+        counts = people[name].value_counts()
+        answers = {label or key: counts.get(key, 0) for key, label in asked.choices.items()}
+        answers["No answer"] = len(people) - sum(answers.values())
+        given = [(label, n) for label, n in answers.items() if n]
+        rows += [(asked.prompt * (at == 0), *answer) for at, answer in enumerate(given)]
+    flags = people["flags"].str.split("; ").explode()
+    for at, (flag, n) in enumerate(flags[flags != ""].value_counts().sort_index().items()):
+        rows.append(("Flagged, and kept" * (at == 0), str(flag), n))
+    table = pd.DataFrame(rows, columns=["question", "answer", "n"])
+    return grid(
+        "The analyzed raters",
+        table.assign(share=table["n"] / len(people)),
+        {"Question": "question", "Answer": "answer"},
+        {"Raters": number("n", 0), "Share": percent("share")},
+    )
+
+
+def by_rater_group(results: Results) -> list[Grid]:
+    """List each item group's mean as each rater group saw it."""
+    return grid(
+        "Means by rater group",
+        results.rater_group_means,
+        {"Question": "question", "Item group": "item_group", "Rater group": "rater_group"},
+        {
+            "Raters": number("n_raters", 0),
+            "Ratings": number("n", 0),
+            "Mean": estimate("mean"),
+            "Interval is about": "scope",
+            "Don't know": percent("unsure_rate"),
+        },
+    )
+
+
+def sensitivity(results: Results) -> list[Grid]:
+    """List each conclusion under each other way to analyze."""
+    rows = results.sensitivity
+    rows = rows.iloc[pd.factorize(rows["claim"])[0].argsort(kind="stable")]
+    return grid(
+        "Each conclusion under each variant",
+        rows.assign(claim=rows["claim"].mask(rows["claim"].duplicated(), "")),
+        {"Claim": "claim", "Variant": "variant"},
+        {
+            "Raters": number("n_raters", 0),
+            "Estimate": number("estimate"),
+            "p": p_value("p_value"),
+            "Conclusion": lambda row: row["conclusion"] + " (changed)" * bool(row["changed"]),
+        },
+    )

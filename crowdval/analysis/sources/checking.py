@@ -1,0 +1,118 @@
+"""Check a long table row by row, and give it the form that the statistics take."""
+
+import numpy as np
+import pandas as pd
+
+from crowdval.analysis.options import Scale
+from crowdval.analysis.sources import raters
+from crowdval.analysis.sources.answers import Wording
+from crowdval.analysis.sources.columns import Columns, constant, respell, spelled, where
+from crowdval.analysis.sources.dataset import Dataset
+from crowdval.analysis.sources.scales import Scales
+from crowdval.analysis.wording import count
+from crowdval.errors import CrowdvalError
+
+MAX_QUESTIONS = 50
+_UNSURE = "unsure"
+_ABSENT = {"NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL"}  # as R and pandas write no label
+
+
+def check(table: Columns, scales: Scales, wording: Wording, notes: list[str]) -> Dataset:
+    """Return the ratings of a table with the usual column names. Other columns are dropped."""
+    skipped = where(table["value"], wording.is_skipped)
+    if skipped.all():
+        raise CrowdvalError(f"{table.source} holds no ratings; is it the right file?")
+    if skipped.any():
+        notes = [*notes, f"{count(int(skipped.sum()), 'answer')} left blank count in no statistic."]
+        table = table.take(~skipped)
+    asked = "question" in table and (table["question"] != "").any()
+    if not asked:
+        table = table.with_columns(question=constant(scales.default_question, len(table)))
+    for name in ("participant", "item", "question"):
+        if (empty := table[name] == "").any():
+            raise table.error(empty, f"{name} is empty; fill it in or delete the row.")
+    spellings = {name: name for name in scales.named}
+    table = table.with_columns(
+        question=respell(table["question"], lambda q: spellings.setdefault(q.casefold(), q)),
+        status=raters.statuses(table),
+        **{
+            name: respell(table[name], lambda text: "" if text in _ABSENT else text)
+            for name in ("rater_group", "theme", "item_group", "picked_by", "exclusion", "flags")
+        },
+    )
+    questions = table["question"].categories.tolist()
+    if len(questions) > MAX_QUESTIONS:
+        raise CrowdvalError(
+            f"{table.source} has {len(questions):,} questions, over the limit of {MAX_QUESTIONS}; "
+            "the column question should hold names such as leaning, and item the rated text."
+        )
+    settled = scales.settle(questions, table.source)
+    _check_one_each(table, "rater_group", ["participant"])
+    _check_one_each(table, "status", ["participant"])
+    _check_one_each(table, "item_group", ["theme", "item"])
+
+    texts = ("participant", "rater_group", "theme", "item", "item_group", "question", "picked_by")
+    ratings = pd.DataFrame({name: table[name] for name in (*texts, "status")}).assign(
+        value=_values(table, settled, wording),
+        distance=table.numbers("distance"),
+        score=table.numbers("score"),
+        simulated=raters.is_simulated(table),
+    )
+    return Dataset(table.source, ratings, settled, _participants(table), tuple(notes))
+
+
+def _values(table: Columns, scales: dict[str, Scale], wording: Wording) -> pd.Categorical:
+    """Write each answer as a scale point or as `unsure`."""
+    answers, questions = table["value"], table["question"]
+    texts = answers.categories.tolist()
+    codes, values = np.zeros(len(table), np.intp), []
+    for question, scale in scales.items():
+        rows = questions == question
+        codes[rows], used = pd.factorize(answers.codes[rows])
+        codes[rows] += len(values)
+        given = [texts[code] for code in used]
+        rated = [text for text in given if not wording.is_unsure(text)]
+        points = wording.points(rated, scale.low, scale.high)
+        for text in rated:
+            point = points.get(text)
+            if point is None or not scale.low <= point <= scale.high or point % 1:
+                faulty = rows & (answers == text)
+                place = f" in column {table['column'][int(faulty.argmax())]}"
+                subject = f"{question}{place if 'column' in table else ''} is {text[:40]!r}"
+                raise table.error(faulty, f"{subject}, {_remedy(point, scale)}.")
+        values += [str(points.get(text, _UNSURE)) for text in given]
+    return spelled(codes, values)
+
+
+def _remedy(point: float | None, scale: Scale) -> str:
+    span = f"{scale.low:g}:{scale.high:g}"
+    if point is None:
+        return (
+            f"which is no point of the scale {span}; correct it, list the answers from lowest to "
+            'highest with --labels "A|B|C", or name it with --unsure'
+        )
+    if scale.low <= point <= scale.high:
+        return f"which lies between two points of the scale {span}; correct it"
+    return f'but the scale is {span}; correct it or --scale, or if it means "don\'t know" add --unsure {point:g}'
+
+
+def _check_one_each(table: Columns, name: str, owners: list[str]) -> None:
+    """Refuse an owner, such as a participant, whose rows disagree in the column `name`."""
+    owner = np.zeros(len(table), np.int64)
+    for each in owners:
+        owner = owner * len(table[each].categories) + table[each].codes
+    labels = respell(table[name], str.casefold)
+    given = pd.Series(np.where(labels == "", np.nan, labels.codes))
+    differs = (given.notna() & (given != given.groupby(owner).transform("first"))).to_numpy()
+    if differs.any():
+        raise table.error(
+            differs,
+            f"{name} is {table[name][int(differs.argmax())][:40]!r}, but an earlier row gives this "
+            f"{owners[-1]} another; make them agree.",
+        )
+
+
+def _participants(table: Columns) -> pd.DataFrame:
+    names = ("participant", "rater_group", "status", "exclusion", "flags")
+    people = pd.DataFrame({name: table[name] for name in names})
+    return people.drop_duplicates("participant").astype(str)

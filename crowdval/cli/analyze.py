@@ -1,0 +1,103 @@
+"""``crowdval analyze``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from crowdval.cli._options import seed_option, study_option
+
+
+@click.command("analyze")
+@click.argument("ratings", required=False, type=click.Path(path_type=Path))
+@study_option
+@click.option("--simulated", is_flag=True, help="Analyze the study's rehearsal, not real ratings.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The report folder.  [default: report/ in the study; for a file, in the working folder]",
+)
+@click.option(
+    "--scale",
+    multiple=True,
+    metavar="[QUESTION=]LOW:HIGH",
+    help="A file's lowest and highest answers, for every question or for one. Repeatable.",
+)
+@click.option(
+    "--bipolar",
+    multiple=True,
+    metavar="QUESTION",
+    help="A question, besides leaning, whose middle is neutral. Repeatable.",
+)
+@click.option(
+    "--items",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A table of a file's items: item, and any of theme, item_group, distance, score, display.",
+)
+@click.option(
+    "--labels",
+    multiple=True,
+    metavar="'A|B|C'",
+    help="The answers of a scale from lowest to highest, if a file has them as words. Repeatable.",
+)
+@click.option(
+    "--unsure",
+    multiple=True,
+    metavar="ANSWER",
+    help='A code or label that means "don\'t know" in a file. Repeatable.',
+)
+@click.option(
+    "--rater-group", metavar="COLUMN", help="The name or wording of a file's rater-group column."
+)
+@click.option(
+    "--balance",
+    metavar="HOW",
+    help="equal, none, downsample, or shares such as liberal=0.25,centrist=0.37,conservative=0.38."
+    "  [default: the study's, else equal]",
+)
+@click.option(
+    "--margin",
+    type=float,
+    help="The largest lean that counts as neutral.  [default: the study's, else 0.2]",
+)
+@click.option(
+    "--target",
+    metavar="GROUP",
+    help="The item group that is claimed to be neutral.  [default: neighborhood]",
+)
+@click.option(
+    "--model",
+    metavar="DIR",
+    help="Score the items with this model folder, or 'builtin'.  [default: keep their own scores]",
+)
+@seed_option
+def command(labels: tuple[str, ...], **options: Any) -> None:
+    """Write the report for a study, an archive or any ratings file.
+
+    RATINGS is a long or wide table, a Qualtrics or Google Forms export, or an archive from
+    `crowdval export --archive`. Without it, the study's own ratings are analyzed.
+
+    \b
+    Example:
+      crowdval analyze
+      crowdval analyze ratings.csv --scale 1:7 -o report
+      crowdval analyze qualtrics.csv --scale 1:7 --items items.csv --model builtin
+    """
+    from crowdval.jobs.analyze import analyze
+
+    report = analyze(labels=[text.split("|") for text in labels], **options)
+    results = report.results
+    if results.simulated:
+        click.echo("These ratings are SIMULATED.")
+    click.echo(results.finding.sentence)
+    for line in (*results.finding.details, *report.cautions):
+        click.echo(f"- {line}")
+    for note in (*report.dataset.notes, *results.notes):
+        click.echo(f"Note: {note}")
+    if report.dataset.model:
+        click.echo(f"Model: {report.dataset.model}")
+    if (study := report.dataset.study) and study.last_sync:
+        click.echo(f"Last synced with Prolific: {study.last_sync:%Y-%m-%d %H:%M} UTC")
+    click.echo(f"Report: {report.path}")
