@@ -17,7 +17,7 @@ MAX_RATER_GROUPS = 50
 COMPLETE, EXCLUDED = "complete", "excluded"
 LEFT_OUT = frozenset(
     {EXCLUDED, "unfinished", "withdrawn", "group_full", "incomplete", "returned", "rejected"}
-    | {"timed-out", "timed out"}
+    | {"timed-out", "timed out", "timed_out", "preview", "spam"}
 )
 
 _DECLINED = (
@@ -26,7 +26,7 @@ _DECLINED = (
 )
 _SPELLINGS = {name: name for name in SPECTRUM} | dict.fromkeys(_DECLINED, "")
 # These people took their data back, so not even a sensitivity analysis may use it.
-_TOOK_BACK = re.compile(r"consent|return|withdr", re.IGNORECASE)
+TOOK_BACK = re.compile(r"consent|return|withdr", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Raters:
     @cached_property
     def restorable(self) -> Flags:
         """Excluded raters whose ratings may be put back to see whether that matters."""
-        took_back = np.array([bool(_TOOK_BACK.search(text)) for text in self.table["reason"]])
+        took_back = np.array([bool(TOOK_BACK.search(text)) for text in self.table["reason"]])
         return (self.table["status"] == EXCLUDED).to_numpy(bool) & ~took_back
 
 
