@@ -11,11 +11,10 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
-from sqlalchemy.exc import SQLAlchemyError
 from werkzeug.exceptions import HTTPException
 
 from crowdval.survey.dashboard import DashboardRoutes
-from crowdval.survey.database import connect, describe_failure
+from crowdval.survey.database import Database, connect, describe_failure
 from crowdval.survey.deployment import Deployment, deploy
 from crowdval.survey.enrollment import Enrollment
 from crowdval.survey.entry import EntryRoutes
@@ -66,8 +65,8 @@ def create_app(study: str | Path | Deployment, simulated: bool = False) -> Flask
         try:
             with database.read() as connection:
                 connection.execute(select(notes.c.name).limit(1))
-        except SQLAlchemyError as error:
-            _log_failure(error)
+        except database.failures as error:
+            _log_failure(error, database)
             return deployment.health | {"status": "database unavailable"}, 503
         return deployment.health
 
@@ -78,7 +77,7 @@ def create_app(study: str | Path | Deployment, simulated: bool = False) -> Flask
 
     @app.errorhandler(Exception)
     def offer_retry(error: Exception) -> ResponseReturnValue:
-        _log_failure(error)
+        _log_failure(error, database)
         query = quote(request.query_string, safe="%&=+")
         address = prefix + quote(request.path) + (f"?{query}" if query else "")
         try:
@@ -107,7 +106,12 @@ class _Front:
         def start_with_headers(status: str, headers: list[tuple[str, str]], *rest: Any) -> Any:
             return start(status, headers + self._headers, *rest)
 
-        return self._app(environ, start_with_headers)
+        body = self._app(environ, start_with_headers)
+        try:
+            return list(body)  # granian sends a list in one step, and streams anything else.
+        finally:
+            if hasattr(body, "close"):
+                body.close()
 
 
 def _headers(deployment: Deployment, renderer: Renderer) -> list[tuple[str, str]]:
@@ -127,9 +131,9 @@ def _headers(deployment: Deployment, renderer: Renderer) -> list[tuple[str, str]
     return headers
 
 
-def _log_failure(error: Exception) -> None:
+def _log_failure(error: Exception, database: Database) -> None:
     """Log what failed, but not the address or any value, which could name a participant."""
-    if isinstance(error, SQLAlchemyError):
+    if isinstance(error, database.failures):
         _log.error("The database failed: %s. A retry page was sent.", describe_failure(error))
     else:
         frames = "".join(traceback.format_tb(error.__traceback__))

@@ -1,14 +1,26 @@
-"""Opening a study's database, and the three kinds of transaction on it."""
+"""Opening a study's database, and the kinds of transaction on it."""
 
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import (
+    URL,
+    ClauseElement,
+    Connection,
+    Engine,
+    StaticPool,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+)
+from sqlalchemy.engine.interfaces import DBAPICursor
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from crowdval.errors import CrowdvalError
 from crowdval.survey.schema import metadata
@@ -27,6 +39,8 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
+        self.failures = (SQLAlchemyError, engine.dialect.loaded_dbapi.Error)
+        self._begin_writing = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN"
         # Threads queue here, since SQLite's own way of waiting is to sleep and try again.
         self._turn: AbstractContextManager[object] = (
             threading.Lock() if self.is_sqlite else nullcontext()
@@ -41,18 +55,35 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self, *, alone: bool = True) -> Iterator[Connection]:
-        """Change the data, all or nothing.
-
-        Args:
-            alone: Wait for every other such transaction, on any host. Only a change to one
-                participant's own rows that leaves the tally as it is can do without.
-        """
+    def write(self) -> Iterator[Connection]:
+        """Change the data, all or nothing, and alone: every other such call, on any host, waits."""
         with self._turn, self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
-            if alone and not self.is_sqlite:
+            connection.exec_driver_sql(self._begin_writing)
+            if not self.is_sqlite:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})")
             yield connection
+
+    @contextmanager
+    def write_own_rows(self) -> Iterator[DBAPICursor]:
+        """Change one participant's rows with `Compiled` statements, leaving the tally as it is."""
+        with self._turn:
+            connection = self.engine.raw_connection()
+            try:
+                cursor = connection.cursor()
+                cursor.execute(self._begin_writing)
+                yield cursor
+                connection.commit()
+            finally:
+                connection.close()  # The pool rolls back whatever was not committed.
+
+    def read_row(self, query: "Compiled", values: Mapping[str, object]) -> Sequence[Any] | None:
+        """Return the one row that a query finds, if any."""
+        connection = self.engine.raw_connection()
+        try:
+            rows = query.run(connection.cursor(), values).fetchall()
+        finally:
+            connection.close()
+        return rows[0] if rows else None
 
     def revision(self) -> str | None:
         """Return the stored format version, or None if there are no tables yet."""
@@ -77,6 +108,23 @@ class Database:
             settings = config.Config(attributes={"connection": connection})
             settings.set_main_option("script_location", "crowdval.survey:migrations")
             command.upgrade(settings, "head")
+
+
+class Compiled:
+    """A Core statement turned into SQL once, and run on the driver's own cursor.
+
+    On the rating pages, SQLAlchemy's work for each execution would cost more than the database's.
+    """
+
+    def __init__(self, statement: ClauseElement, database: Database) -> None:
+        compiled = statement.compile(dialect=database.engine.dialect)
+        self._sql = str(compiled)
+        self._constants = dict(compiled.params or {})
+
+    def run(self, cursor: DBAPICursor, values: Mapping[str, object]) -> DBAPICursor:
+        """Execute the statement, and return the cursor for its rows or its ``rowcount``."""
+        cursor.execute(self._sql, {**self._constants, **values})
+        return cursor
 
 
 def database_file(folder: Path, simulated: bool = False) -> Path:
@@ -124,7 +172,9 @@ def connect(url: URL) -> Database:
         return Database(create_engine(url, pool_pre_ping=True, connect_args=waits, **options))
     with suppress(FileExistsError):
         Path(str(url.database)).touch(0o600, exist_ok=False)
-    engine = create_engine(url, connect_args={"timeout": _WAIT_SECONDS}, **options)
+    engine = create_engine(
+        url, paramstyle="named", connect_args={"timeout": _WAIT_SECONDS}, **options
+    )
     event.listen(engine, "connect", _configure_sqlite)
     return Database(engine)
 

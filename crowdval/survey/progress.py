@@ -3,10 +3,11 @@
 import time
 from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, delete, insert, select, update
+from sqlalchemy import and_, bindparam, delete, insert, select, update
+from sqlalchemy.engine.interfaces import DBAPICursor
 
 from crowdval.survey import tally
-from crowdval.survey.database import Database
+from crowdval.survey.database import Compiled, Database
 from crowdval.survey.deployment import Deployment
 from crowdval.survey.instrument import take_snapshot
 from crowdval.survey.schema import NO_GROUP, Outcome, Stage, pages, participants, ratings
@@ -43,7 +44,6 @@ _CLOSE_PAGE = (
     )
     .values(outcome=bindparam("result"), seconds=bindparam("took"))
 )
-_ADD_RATINGS = insert(ratings)
 _FAIL_CHECK = update(participants).where(_ONE).values(checks_failed=_who.checks_failed + 1)
 _COMPLETE = update(participants).where(_ONE).values(stage=Stage.DEBRIEF)
 _FINISH = update(participants).where(_ONE, _who.stage == Stage.DEBRIEF)
@@ -70,12 +70,15 @@ class Progress:
         self._database = database
         self._study = deployment.study
         self._has_snapshot = False
+        self._place = Compiled(_PLACE, database)
+        self._advance = Compiled(_ADVANCE, database)
+        self._close_page = Compiled(_CLOSE_PAGE, database)
+        self._add_rating = Compiled(insert(ratings), database)
 
     def place(self, token: str) -> Place | None:
         """Find a participant by the token in their address."""
-        with self._database.engine.connect() as connection:
-            row = connection.execute(_PLACE, {"token": token}).first()
-        return row and Place(*row)
+        row = self._database.read_row(self._place, {"token": token})
+        return Place(*row) if row else None
 
     def save_page(self, place: Place, values: list[int | None] | None) -> None:
         """Store the current page, unless another request already has.
@@ -90,15 +93,15 @@ class Progress:
         is_real_rating = outcome == Outcome.RATED and not place.preview
         leaves_tally = place.counted and outcome in (Outcome.RATED, Outcome.PASSED)
         if leaves_tally and self._has_snapshot and not is_last:
-            with self._database.write(alone=False) as connection:
-                self._store(connection, place, outcome, values, now)
+            with self._database.write_own_rows() as cursor:
+                self._store(cursor, place, outcome, values, now)
             return
         settings = self._study.settings
         with (
             self._database.write() as connection,
             tally.recounting(connection, place.participant, settings, now),
         ):
-            if not self._store(connection, place, outcome, values, now):
+            if not self._store(connection.connection.cursor(), place, outcome, values, now):
                 return
             if outcome == Outcome.FAILED:
                 connection.execute(_FAIL_CHECK, {"participant": place.participant})
@@ -111,7 +114,7 @@ class Progress:
     def finish(self, place: Place, comment: str) -> None:
         """Store the debrief page, after which the completion code may be shown."""
         changes = {"stage": Stage.FINISHED, "comment": comment, "last_seen_at": time.time()}
-        with self._database.write(alone=False) as connection:
+        with self._database.write() as connection:
             connection.execute(_FINISH, {"participant": place.participant, **changes})
 
     def withdraw(self, place: Place) -> None:
@@ -130,24 +133,22 @@ class Progress:
 
     def _store(
         self,
-        connection: Connection,
+        cursor: DBAPICursor,
         place: Place,
         outcome: Outcome,
         values: list[int | None] | None,
         now: float,
     ) -> bool:
         page = {"participant": place.participant, "answered": place.position}
-        if not connection.execute(_ADVANCE, {**page, "now": now}).rowcount:
+        if not self._advance.run(cursor, {**page, "now": now}).rowcount:
             return False
         took = round(max(0, now - place.last_seen_at), 3)
-        connection.execute(_CLOSE_PAGE, {**page, "result": outcome.value, "took": took})
+        self._close_page.run(cursor, {**page, "result": outcome.value, "took": took})
         if outcome == Outcome.RATED and values:
             rated = {"participant_id": place.participant, "item_id": place.item_id}
-            answers = [
-                {**rated, "question": question.name, "value": value, "points": question.points}
-                for question, value in zip(self._study.settings.questions, values, strict=True)
-            ]
-            connection.execute(_ADD_RATINGS, answers)
+            for question, value in zip(self._study.settings.questions, values, strict=True):
+                answer = {"question": question.name, "value": value, "points": question.points}
+                self._add_rating.run(cursor, rated | answer)
         return True
 
 
