@@ -54,7 +54,7 @@ def _spearman_rows(
             try:
                 if not len(subset):
                     raise TooLittleData(f"no item has a {column}")
-                row |= _spearman(question, subset, column, within=name.endswith("_within"))
+                row |= spearman(question, subset, column, within=name.endswith("_within"))
             except TooLittleData as reason:
                 row["reason"] = str(reason)
             rows.append(row)
@@ -76,7 +76,7 @@ def _picked_by_score(question: Question) -> Integers:
     return np.flatnonzero((side != 0) & (in_order and scored["side"].nunique() == 3))
 
 
-def _spearman(question: Question, chosen: Integers, column: str, within: bool) -> Row:
+def spearman(question: Question, chosen: Integers, column: str, within: bool) -> Row:
     """Correlate the ranks of a column and of the item means: absolute ones, against distance."""
     items, means = question.items, question.means
     block = compact(items.group[chosen])[0] if within else np.zeros(len(chosen), np.intp)

@@ -18,6 +18,7 @@ from crowdval.analysis.results import ALL, COLUMNS, Results, tidy
 from crowdval.analysis.sample import (
     item_notes,
     question_notes,
+    rated_groups,
     ratings_by_group,
     sample,
     sample_notes,
@@ -51,10 +52,9 @@ def analyze_ratings(
     """
     asked = options or Options()
     data = read_ratings(ratings, scales, participants, asked.target)
-    raters, rated = data.raters, ratings_by_group(data)
-    if not rated.any():
+    raters, groups = data.raters, rated_groups(data)
+    if not ratings_by_group(data).any():
         raise CrowdvalError("There is nothing to analyze: every rater is excluded or unfinished.")
-    groups = tuple(name for name, n in zip(raters.groups[:-1], rated[:-1], strict=True) if n)
     plan = replace(asked, balance=settle_balance(asked.balance, groups), target=data.items.target)
     questions = [
         Question(

@@ -12,7 +12,7 @@ import pandas as pd
 from crowdval.analysis.inference import Flags, Floats, Integers, ratio, sums
 from crowdval.analysis.items import CONTROL, REFERENCES, TARGETS, UNGROUPED, Items
 from crowdval.analysis.labels import encode, one_each
-from crowdval.analysis.options import LEANING, Scale
+from crowdval.analysis.options import LEANING, RELEVANCE, Scale
 from crowdval.analysis.raters import Raters, read_raters
 from crowdval.analysis.results import ALL
 from crowdval.analysis.wording import count, listed
@@ -88,9 +88,7 @@ def read_ratings(
                 f"On {name}, a participant answered the same item again {count(repeats, 'time')}. "
                 "Such answers were averaged, and count once."
             )
-    order = sorted(
-        settled, key=lambda name: (name.casefold() != LEANING, not settled[name].bipolar)
-    )
+    order = main_first(settled)
     return Ratings(
         items,
         raters,
@@ -99,6 +97,16 @@ def read_ratings(
         _is_simulated(frame),
         tuple(notes),
     )
+
+
+def main_first(scales: Mapping[str, Scale]) -> list[str]:
+    """Order questions: `leaning`, then other bipolar ones, then the rest, with `relevance` last."""
+
+    def rank(name: str) -> tuple[bool, bool, bool, str]:
+        folded = name.casefold()
+        return folded != LEANING, not scales[name].bipolar, folded == RELEVANCE, name
+
+    return sorted(scales, key=rank)
 
 
 def find_target(groups: Iterable[str], named: str | None) -> str | None:

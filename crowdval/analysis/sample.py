@@ -15,6 +15,12 @@ from crowdval.analysis.wording import count, listed
 _FEW_RATERS = 10
 
 
+def rated_groups(ratings: Ratings) -> tuple[str, ...]:
+    """The stated rater groups that have usable ratings."""
+    counts = zip(ratings.raters.groups, ratings_by_group(ratings), strict=True)
+    return tuple(name for name, n in counts if n and name != UNSTATED)
+
+
 def ratings_by_group(ratings: Ratings) -> Integers:
     """Count each rater group's usable ratings, over all questions."""
     raters = ratings.raters
