@@ -55,7 +55,12 @@ class Recruiting(Section):
 
     def money(self, cents: float) -> str:
         """Write an amount in the account's currency, such as ``$1,234.50``."""
-        return f"{'$' if self.currency == 'USD' else '£'}{cents / 100:,.2f}"
+        return write_money(cents, self.currency)
+
+
+def write_money(cents: float, currency: str) -> str:
+    """Write an amount of dollars or pounds, the two currencies that Prolific pays in."""
+    return f"{'£' if currency == 'GBP' else '$'}{cents / 100:,.2f}"
 
 
 def cents_for(minutes: float, hourly_cents: float) -> int:
