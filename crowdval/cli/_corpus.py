@@ -1,4 +1,4 @@
-"""The corpus argument and the options that say how to read it."""
+"""The corpus argument, and the options of the commands that read one."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -49,3 +49,24 @@ def corpus_options(*roles: str) -> Callable[[_Command], _Command]:
         return click.argument("corpus", type=click.Path(path_type=Path))(with_columns)
 
     return decorate
+
+
+device_option = click.option(
+    "--device",
+    default="auto",
+    show_default=True,
+    metavar="NAME",
+    help="cpu, cuda or cuda:1; auto takes a GPU if there is one.",
+)
+vectors_option = click.option(
+    "--vectors",
+    metavar="SOURCE",
+    help="A GloVe, word2vec or fastText file, a gensim downloader name, 'corpus' or 'builtin'.  "
+    "[default: learned from a large corpus, else builtin]",
+)
+themes_option = click.option(
+    "--themes",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A table with the columns theme and seeds.  [default: 67 themes of US politics]",
+)

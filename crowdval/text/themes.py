@@ -11,6 +11,7 @@ from crowdval.errors import CrowdvalError
 from crowdval.resources import data_folder
 from crowdval.tables import read_table
 from crowdval.text.corpus import Corpus
+from crowdval.text.phrases import STOP_WORDS
 from crowdval.text.vectors import Floats, WordVectors, unit
 from crowdval.text.words import split_words, theme_key
 
@@ -96,10 +97,11 @@ def start_themes(
     added = {}
     for theme, (name, rows) in enumerate(zip(seeds, written, strict=True)):
         near = vectors.nearest(centers[theme], _AMONG)[0][:_CANDIDATES]
-        kept = [row for row in near.tolist() if neutral[theme, row] and row not in rows]
+        fresh = (row for row in near.tolist() if row not in rows and neutral[theme, row])
+        kept = [row for row in fresh if vectors.words[row] not in STOP_WORDS]
         added[name] = [vectors.words[row] for row in kept]
-        if kept:  # The written seeds keep half of the weight, or loose neighbors would drown them.
-            centers[theme] = unit(centers[theme]) * bool(rows) + unit(vectors.pool(kept))
+        if kept:  # The written seeds weigh double, or loose neighbors would drown them.
+            centers[theme] = 2 * bool(rows) * unit(centers[theme]) + unit(vectors.pool(kept))
     weights = _weigh(x, centers, stated)
     means = theme_means(x, weights)
     directions = unit(centers)

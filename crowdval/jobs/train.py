@@ -1,0 +1,144 @@
+"""Train a model on a corpus file."""
+
+import hashlib
+import json
+import tempfile
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from crowdval.bbbg.checkpoints import Checkpoints
+from crowdval.bbbg.embedding import check_vectors, embed_corpus
+from crowdval.bbbg.lexicon import BUILTIN
+from crowdval.bbbg.model import fit_model
+from crowdval.bbbg.progress import Progress, silent
+from crowdval.bbbg.settings import PRESETS, Preset
+from crowdval.bbbg.storage import MANIFEST, read_manifest
+from crowdval.bbbg.training import choose_device
+from crowdval.errors import CrowdvalError
+from crowdval.text.corpus import Columns, Corpus, read_corpus
+from crowdval.text.themes import read_seeds
+
+
+@dataclass(frozen=True)
+class Training:
+    """What ``train`` did.
+
+    Attributes:
+        folder: Where the model is.
+        liberal: Documents with that label; ``conservative`` likewise.
+        vectors: Where the word vectors came from: "corpus", "builtin" or a name.
+        resumed: Whether the run took up an interrupted one.
+        notes: What the user should know of the corpus or the model, a sentence each.
+    """
+
+    folder: Path
+    fingerprint: str
+    documents: int
+    authors: int
+    liberal: int
+    conservative: int
+    vectors: str
+    themes: list[str]
+    resumed: bool
+    notes: list[str]
+
+
+def train(
+    corpus: str | Path,
+    output: str | Path | None = None,
+    *,
+    study: str | Path = "instance",
+    preset: Preset = "default",
+    vectors: str | Path | None = None,
+    themes: str | Path | None = None,
+    columns: Columns | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Training:
+    """Train a model on labeled and unlabeled documents, and save it.
+
+    A run that was interrupted goes on from its last stage or epoch when it is repeated with the
+    same corpus and options. An earlier model in the folder stays until the new one is complete.
+
+    Args:
+        corpus: A table with ``text`` and ``label``, and maybe ``author``, ``date`` and ``theme``.
+        output: The model's folder; by default the study's ``model/``.
+        preset: "paper" is the paper's network alone, at its widths.
+        vectors: A GloVe, word2vec or fastText file, a gensim downloader name, "corpus" or
+            "builtin". By default a large corpus trains its own.
+        themes: A table of ``theme`` and ``seeds``, in place of the shipped themes.
+        columns: Other column names, and the label values of each side.
+        device: "auto", "cpu", "cuda" or, say, "cuda:1".
+        progress: Called with each stage's name and the share of it that is done.
+    """
+    if preset not in PRESETS:
+        raise CrowdvalError(f"There is no preset {preset!r}. Use one of: {', '.join(PRESETS)}.")
+    folder, settings = Path(output or Path(study) / "model"), PRESETS[preset]
+    choose_device(device)
+    check_vectors(vectors)
+    seeds = read_seeds(themes) if themes else None
+    _check_folder(folder)
+    progress("Reading the corpus", None)
+    documents = read_corpus(corpus, columns, ("author", "label", "date", "theme"))
+    documents.require_both_sides()
+
+    digest = documents.fingerprint()
+    stamp = Path(vectors).stat().st_mtime_ns if vectors and Path(vectors).is_file() else None
+    run = [version("crowdval"), digest, str(vectors), stamp, seeds, asdict(settings), seed]
+    key = hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]
+    checkpoints = Checkpoints(Path(f"{folder.resolve()}.unfinished"), key)
+    embedded = embed_corpus(
+        documents, vectors, seeds, seed, progress=progress, checkpoints=checkpoints
+    )
+    facts = {
+        "crowdval": version("crowdval"),
+        "corpus": documents.source,
+        "corpus_fingerprint": digest,
+        "documents": len(documents),
+        "labeled": int(np.count_nonzero(documents.labels)),
+        "authors": len(documents.author_names),
+        "words": int(documents.tokens.counts.sum()),
+        "preset": preset,
+        "vectors": embedded.source,
+        "seed": seed,
+    }
+    model = fit_model(
+        embedded, settings, seed, facts, device=device, progress=progress, checkpoints=checkpoints
+    )
+    model.save(folder)
+    checkpoints.clear()
+    return Training(
+        folder=folder,
+        fingerprint=read_manifest(folder)["fingerprint"],
+        documents=len(documents),
+        authors=len(documents.author_names),
+        liberal=int((documents.labels < 0).sum()),
+        conservative=int((documents.labels > 0).sum()),
+        vectors=embedded.source,
+        themes=model.lexicon.themes,
+        resumed=checkpoints.resumed,
+        notes=_notes(documents),
+    )
+
+
+def _check_folder(folder: Path) -> None:
+    """Find out now, not after training, that the model cannot be saved."""
+    if folder == Path(BUILTIN):
+        raise CrowdvalError(f"'{BUILTIN}' means the model that ships with crowdval. Rename -o.")
+    if (folder / MANIFEST).exists():
+        read_manifest(folder)
+    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise CrowdvalError(
+            f"{folder} cannot hold a model ({error.strerror}). Name another folder with -o."
+        ) from error
+
+
+def _notes(corpus: Corpus) -> list[str]:
+    return []
