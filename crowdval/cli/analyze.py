@@ -1,5 +1,6 @@
 """``crowdval analyze``."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,7 @@ def command(labels: tuple[str, ...], **options: Any) -> None:
       crowdval analyze ratings.csv --scale 1:7 -o report
       crowdval analyze qualtrics.csv --scale 1:7 --items items.csv --model builtin
     """
+    gc.set_threshold(200_000)  # by default, a sixth of the run goes on looking for garbage
     from crowdval.jobs.analyze import analyze
 
     report = analyze(labels=[text.split("|") for text in labels], **options)

@@ -123,8 +123,8 @@ def analyze(
     own_scales = ratings is None or (isinstance(ratings, Path) and is_archive(ratings))
     if own_scales and (scale or bipolar or items or labels or unsure or rater_group):
         raise CrowdvalError(
-            "A study or archive has its own scales, items and rater groups; name a ratings file, or "
-            "leave out --scale, --bipolar, --items, --labels, --unsure and --rater-group."
+            "A study or archive has its own scales, items and rater groups; name a ratings file, "
+            "or leave out --scale, --bipolar, --items, --labels, --unsure and --rater-group."
         )
     asked = Options(
         balance or "equal", Options.margin if margin is None else margin, target, seed=seed

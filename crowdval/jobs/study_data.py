@@ -48,6 +48,8 @@ def read_study_data(study: Study, simulated: bool, margin: float, balance: str) 
     asked = [demographic.name for demographic in study.settings.demographics]
     people = pd.DataFrame([_described(r, asked, r.participant in gone) for r in raters])
     texts = ["rater_group", "flags", *asked]
+    counts = ["skipped", "checks", "checks_failed"]
+    people[counts] = people[counts].astype("Int64")
     people[texts] = people[texts].fillna("")
     facts = _facts(study, simulated, margin, balance)
     return StudyData(facts, ratings, people.assign(simulated=simulated))

@@ -99,9 +99,9 @@ def tests(results: Results, question: str, pooled: bool) -> list[Grid]:
             "p\nblocked": p_value("blocked"),
             "p\npaper": p_value("paper"),
         },
-        "The difference, its 95% interval (about words of their kind), the effect size (in standard "
-        "deviations of item means), t and df are those of the main test, items. All p-values are "
-        "Holm-adjusted. The paper test is for comparison only.",
+        "The difference, its 95% interval (about words of their kind), the effect size (in "
+        "standard deviations of item means), t and df are those of the main test, items. All "
+        "p-values are Holm-adjusted. The paper test is for comparison only.",
     )
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from crowdval.analysis.options import describe_balance
 from crowdval.analysis.report import comparisons, judgments, latex, methods, sample
 from crowdval.analysis.report.figures import MOST_THEMES, Figures
+from crowdval.analysis.report.folder import frame_bytes
 from crowdval.analysis.report.page import Block, Bullets, Finding, Grid, Section, render_page
 from crowdval.analysis.results import Results
 from crowdval.analysis.sources.dataset import Dataset
 from crowdval.analysis.wording import count, listed
-from crowdval.tables import table_bytes
 
 SIMULATED = "Simulated ratings: no person gave them, and they say nothing about the model."
 
@@ -91,10 +91,7 @@ def report_files(results: Results, dataset: Dataset) -> dict[str, bytes]:
     return {
         **figures.files,
         **{
-            f"{name}.csv": table_bytes(
-                [*frame.columns, "simulated"],
-                ([*row, results.simulated] for row in frame.to_numpy(object).tolist()),
-            )
+            f"{name}.csv": frame_bytes(frame.assign(simulated=results.simulated))
             for name, frame in results.frames.items()
         },
         **{

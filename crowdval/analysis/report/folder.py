@@ -3,10 +3,17 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import pandas as pd
+
 from crowdval.errors import CrowdvalError
-from crowdval.tables import write_atomically
+from crowdval.tables import table_bytes, write_atomically
 
 _LIST = ".crowdval-files"
+
+
+def frame_bytes(frame: pd.DataFrame) -> bytes:
+    """Return a DataFrame as a CSV file."""
+    return table_bytes(list(frame.columns), frame.to_numpy(object).tolist())
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -12,6 +12,7 @@ _MEASURES = {
     "spearman_distance_within": "Spearman: distance, within item groups",
     "spearman_score": "Spearman: model's score against rating",
     "spearman_score_within": "Spearman: score, within item groups",
+    "spearman_score_unpicked": "Spearman: score, without items picked by it",
     "alpha_interval": "Krippendorff's alpha, interval",
     "alpha_ordinal": "Krippendorff's alpha, ordinal",
     "icc1": "ICC(1), one rating",
@@ -73,9 +74,9 @@ def correlations(results: Results, pooled: bool) -> list[Grid]:
             "Ceiling": number("ceiling"),
             "Circular": lambda row: "circular" if row["circular"] is True else "",
         },
-        f"{_scopes(rows)} p permutes items within themes. The ceiling is what a perfect model would "
-        "reach against ratings this noisy. A circular row is no test of the model, because the "
-        "items were picked by that measure.",
+        f"{_scopes(rows)} p permutes items within themes. The ceiling is what a perfect model "
+        "would reach against ratings this noisy. A circular row is no test of the model, because "
+        "the items were picked by that measure.",
     )
 
 

@@ -27,7 +27,7 @@ def is_archive(path: Path) -> bool:
     """Say whether a path is an archive's folder or zip file."""
     if path.is_dir():
         return (path / FACTS).is_file()
-    return path.suffix.lower() == ".zip" and zipfile.is_zipfile(path) and _inside(path) is not None
+    return zipfile.is_zipfile(path) and _inside(path) is not None
 
 
 def read_archive(path: Path) -> Dataset:
@@ -41,8 +41,8 @@ def read_archive(path: Path) -> Dataset:
                 member = archive.getinfo(f"{inside}{name}")
                 if member.file_size > MAX_UNPACKED_BYTES:
                     raise CrowdvalError(
-                        f"{path.name}: {name} is over the limit of {MAX_UNPACKED_BYTES // 10**9} GB "
-                        "for a zip file; unpack the archive and name its folder."
+                        f"{path.name}: {name} is over the limit of {MAX_UNPACKED_BYTES // 10**9} "
+                        "GB for a zip file; unpack the archive and name its folder."
                     )
                 member.filename = name
                 archive.extract(member, folder)

@@ -93,7 +93,10 @@ def _remedy(point: float | None, scale: Scale) -> str:
         )
     if scale.low <= point <= scale.high:
         return f"which lies between two points of the scale {span}; correct it"
-    return f'but the scale is {span}; correct it or --scale, or if it means "don\'t know" add --unsure {point:g}'
+    return (
+        f"but the scale is {span}; correct it or --scale, "
+        f'or add --unsure {point:g} if it means "don\'t know"'
+    )
 
 
 def _check_one_each(table: Columns, name: str, owners: list[str]) -> None:
