@@ -20,6 +20,8 @@ os.environ.update(
     PROLIFIC_API_TOKEN="",
 )
 os.environ.pop("CROWDVAL_DATABASE_URL", None)
+# Tests run side by side, where each one's idle threads would spin on the others' cores.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal, Protocol
 
 from simplemma import lemmatize
@@ -66,6 +67,7 @@ class ThemeItems:
     clashes: tuple[str, ...]
 
 
+@lru_cache(maxsize=50_000)
 def stem(phrase: str) -> tuple[str, ...]:
     """Reduce a phrase to what its inflections share: "Mass-shootings" gives (mass, shoot)."""
     words = re.findall(r"\w+", re.sub(r"['\u2019]s?\b", "", phrase.lower()))

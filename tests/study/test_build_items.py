@@ -1,0 +1,124 @@
+from collections import Counter
+
+import pytest
+
+from crowdval.bbbg.lexicon import builtin_folder, load_lexicon
+from crowdval.study import load_study
+from crowdval.study.origin import read_origin
+from crowdval.study.references import PAPER_THEMES
+from crowdval.study.selection import stem
+
+
+@pytest.fixture(scope="module")
+def lexicon():
+    return load_lexicon(builtin_folder())
+
+
+@pytest.fixture
+def build(cli, tmp_path):
+    def run(*options, fails=False):
+        result = cli("build-items", "--study", tmp_path / "study", *options, fails=fails)
+        return result.stderr if fails else (load_study(tmp_path / "study"), result.stdout)
+
+    return run
+
+
+def of(study, theme, group):
+    return [item for item in study.items if (item.theme, item.item_group) == (theme, group)]
+
+
+def test_the_default_study_has_neighbors_controls_and_references(build, lexicon):
+    study, printed = build()
+    for theme in PAPER_THEMES:
+        neighbors = of(study, theme, "neighborhood")
+        assert len(neighbors) == len(of(study, theme, "control")) == 10
+        stems = [stem(item.item) for item in study.items if item.theme == theme]
+        assert len(set(stems)) == len(stems)
+        # No nearer word was passed over, however partisan, but for an inflection.
+        ranked = [word for word, _ in lexicon.nearest(theme)]
+        nearer = ranked[: ranked.index(neighbors[-1].item) + 1]
+        assert set(map(stem, nearer)) == {stem(item.item) for item in neighbors}
+    assert "virtue of women" in [item.item for item in study.items]
+    assert study.settings.ratings_per_group == 15
+    assert "with model builtin" in printed
+    assert "seed words" in printed
+    assert read_origin(study.folder).fingerprint == lexicon.fingerprint
+
+
+def test_the_paper_preset_has_ninety_items_drawn_by_the_seed(build):
+    study, printed = build("--preset", "paper")
+    assert Counter(item.item_group for item in study.items) == dict.fromkeys(
+        ["neighborhood", "liberal", "conservative"], 30
+    )
+    assert "virtual of women" in [item.item for item in study.items]
+    assert study.settings.ratings_per_group == 30
+    assert "about 270 participants" in printed
+    assert build("--preset", "paper")[0].items == study.items
+    assert build("--preset", "paper", "--seed", 1)[0].items != study.items
+
+
+def test_mined_references_are_the_extremes_and_say_so(build, lexicon):
+    study, _ = build("--themes", "Tax", "--mine-references", "--across-scores", "--controls", 0)
+    leans = [lean for _, lean in lexicon.theme_terms("taxes")]
+    liberal, conservative = of(study, "taxes", "liberal"), of(study, "taxes", "conservative")
+    assert [item.picked_by for item in liberal + conservative] == ["extreme_score"] * 10
+    assert max(item.score for item in liberal) < 0 < min(item.score for item in conservative)
+    spectrum = [item.score for item in of(study, "taxes", "spectrum")]
+    assert len(spectrum) == 10
+    assert max(spectrum) - min(spectrum) > 0.4 * (max(leans) - min(leans))
+
+
+def test_own_references_choose_the_themes_and_yield_to_a_nearest_word(build, lexicon, tmp_path):
+    nearest = lexicon.nearest("taxes")[0][0]
+    path = tmp_path / "references.csv"
+    path.write_text(
+        f"Theme;Item;Item group\nTax;death tax;Conservative\ntax;qzxv;liberal\ntax;{nearest};liberal\n"
+    )
+    study, printed = build("--references", path, "--nearest", 3)
+    assert Counter(item.item_group for item in study.items) == {
+        "neighborhood": 3,
+        "control": 3,
+        "liberal": 1,
+        "conservative": 1,
+    }
+    (unknown,) = of(study, "taxes", "liberal")
+    assert (unknown.item, unknown.distance, unknown.score) == ("qzxv", None, None)
+    assert f"{nearest!r} is both a nearest word and a reference" in printed
+
+
+def test_own_items_keep_their_scores_unless_a_model_is_named(build, lexicon, tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("item,score\ntaxes,9\nnull,8\n")
+    study, _ = build("--from", path)
+    assert [(item.item, item.score) for item in study.items] == [("taxes", 9), ("null", 8)]
+    assert [question.name for question in study.settings.questions] == ["leaning"]
+    study, _ = build("--from", path, "--model", "builtin")
+    assert study.items[0].score == pytest.approx(lexicon.lean("taxes"), rel=1e-5)
+
+
+def test_a_rebuild_keeps_the_settings_and_the_edited_items(build, tmp_path):
+    folder = build("--themes", "gun")[0].folder
+    settings = (folder / "study.toml").read_bytes()
+    (folder / "items.csv").write_text("theme,item\ngun,my own edit\n")
+    build("--themes", "gun")
+    assert (folder / "study.toml").read_bytes() == settings
+    assert "my own edit" in (folder / "items.previous.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--themes", "imigration"], "no theme 'imigration'"),
+        (["--themes", "tax"], "--mine-references"),
+        (["--neighbors", 11], "over --nearest 10"),
+        (["--vocabulary", 5], "too few terms"),
+        (["--from", "absent.csv"], "absent.csv does not exist"),
+        (["--from", "absent.csv", "--themes", "gun"], "--themes does not apply"),
+        (["--model", "absent"], "absent"),
+    ],
+)
+def test_a_bad_request_gets_one_line_and_writes_nothing(build, tmp_path, options, message):
+    error = build(*options, fails=True)
+    assert message in error
+    assert error.count("\n") == 1
+    assert not (tmp_path / "study").exists()
