@@ -1,0 +1,219 @@
+"""How much each writer uses each term, beyond what their themes and years explain.
+
+With ``t`` a document's TF-IDF vector and ``c`` its context (theme weights and period), the filter
+is the regression ``t = c B + r``. A writer's row is the mean of ``r``. The rows are kept as a
+sparse matrix minus a low-rank one, so memory grows with the text and not with writers times terms.
+Nothing here reads a label.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from crowdval.errors import CrowdvalError
+from crowdval.text.corpus import Corpus
+from crowdval.text.phrases import Terms, choose_terms
+from crowdval.text.tokens import Tokens
+
+Matrix: TypeAlias = "sparse.csr_array[np.float32]"
+Floats: TypeAlias = NDArray[np.floating]
+
+_MAX_PERIODS = 30
+_CHUNK_TOKENS = 4_000_000
+_SAMPLE_TOKENS = 8_000_000
+_TERM_BLOCK = 8_000
+# Between writers, context is confounded with side: one party raises a theme more, or holds more
+# seats in some years. Within a writer it is not, but a specialist's jargon goes unexplained. The
+# filter therefore discounts differences between writers by this share.
+_WITHIN = 0.5
+# Terms are divided by this power of their standard deviation over writers.
+_POWER = 0.75
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Filtered term use, one row a writer.
+
+    Attributes:
+        idf: Each term's inverse document frequency.
+        writers: Each document's row.
+        means: Writers by terms: mean TF-IDF, unfiltered.
+        context: Writers by context: 1, then theme weights and periods less their corpus means.
+        effects: Context by terms: the filter ``B``. Its first row is the corpus's mean TF-IDF.
+        theme_shares: The corpus's mean theme weights.
+        period_shares: Each period's share of the documents.
+        theme_mass: Themes by terms: TF-IDF summed over documents by their theme weights.
+        years: The calendar years that have documents, in order.
+        year_rows: For each of them, its period's row of ``effects``.
+        sample: The TF-IDF vectors of evenly spaced documents.
+    """
+
+    terms: Terms
+    idf: NDArray[np.float32]
+    writers: NDArray[np.intp]
+    means: Matrix
+    context: NDArray[np.float32]
+    effects: NDArray[np.float32]
+    theme_shares: NDArray[np.float32]
+    period_shares: NDArray[np.float32]
+    theme_mass: NDArray[np.float32]
+    years: NDArray[np.float64]
+    year_rows: NDArray[np.intp]
+    sample: Matrix
+
+    def __len__(self) -> int:
+        return len(self.context)
+
+    def project(self, weights: Floats) -> Floats:
+        """Return each writer's filtered row times a vector over terms."""
+        weights = weights.astype(np.float32)
+        return np.asarray(self.means @ weights - self.context @ (self.effects @ weights), float)
+
+    def combine(self, shares: Floats) -> Floats:
+        """Return the sum of the writers' filtered rows, each times its share."""
+        shares = shares.astype(np.float32)
+        return np.asarray(self.means.T @ shares - (shares @ self.context) @ self.effects, float)
+
+    @cached_property
+    def metric(self) -> Floats:
+        """Each term's weight in an inner product of rows; the median row has length 1."""
+        return self._lengths[0] / float(np.median(self._lengths[1]))
+
+    @cached_property
+    def noise(self) -> Floats:
+        """Each row's squared length. It is mostly sampling noise, so it falls with more text."""
+        return np.maximum(self._lengths[1] / float(np.median(self._lengths[1])), 1e-3)
+
+    @cached_property
+    def has_terms(self) -> NDArray[np.bool_]:
+        """Which writers use any term at all."""
+        return np.diff(self.means.indptr) > 0
+
+    def kernel(self, rows: NDArray[np.intp]) -> Floats:
+        """Return the inner products of these writers' rows."""
+        means = self.means[rows].tocsc()
+        kernel = np.zeros((len(rows), len(rows)))
+        for start in range(0, len(self.terms), _TERM_BLOCK):
+            block = slice(start, start + _TERM_BLOCK)
+            filtered = means[:, block].toarray() - self.context[rows] @ self.effects[:, block]
+            filtered *= np.sqrt(self.metric[block], dtype=np.float32)
+            kernel += filtered @ filtered.T
+        return kernel
+
+    @cached_property
+    def _lengths(self) -> tuple[Floats, Floats]:
+        """Expand the squares of ``means - context @ effects`` by column, then by row."""
+        squares, context, effects = self.means.power(2), self.context, self.effects
+        cross = context.T @ context @ effects - 2 * (self.means.T @ context).T
+        variance = (squares.sum(axis=0) + (cross * effects).sum(axis=0)) / len(self)
+        metric = np.maximum(variance, 1e-3 * variance.mean() + 1e-12) ** -_POWER
+        weighted = (effects * metric).T
+        cross = context @ (effects @ weighted) - 2 * (self.means @ weighted)
+        return metric, np.maximum(squares @ metric + (cross * context).sum(axis=1), 1e-12)
+
+
+def weigh(counts: Matrix, idf: NDArray[np.float32]) -> Matrix:
+    """Turn counts into sublinear TF-IDF vectors of length 1."""
+    values = (1 + np.log(counts.data)) * idf[counts.indices]
+    squares = sparse.csr_array((values**2, counts.indices, counts.indptr), shape=counts.shape)
+    values /= np.repeat(np.sqrt(squares.sum(axis=1)), np.diff(counts.indptr))
+    return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def averaging(groups: NDArray[np.integer], count: int) -> Matrix:
+    """Return the matrix that averages rows by group. Rows of group -1 are left out."""
+    rows = np.flatnonzero(groups >= 0).astype(np.int32)
+    members = groups[rows].astype(np.int32)
+    shares = (1 / np.bincount(members)[members]).astype(np.float32)
+    return sparse.csr_array((shares, (members, rows)), shape=(count, len(groups)))
+
+
+def measure_usage(corpus: Corpus, theme_weights: Floats, writers: NDArray[np.intp]) -> Usage:
+    """Choose terms, count them, and filter theme and time out of each writer's mean.
+
+    Args:
+        corpus: Only its tokens and years are read.
+        theme_weights: Documents by themes.
+        writers: Each document's writer, numbered from 0 without gaps.
+    """
+    terms = choose_terms(corpus.tokens, writers)
+    if not len(terms):
+        raise CrowdvalError(
+            f"{corpus.source}: its documents have no words in common to learn from. "
+            "Check --text-column, or add documents."
+        )
+    spaced = np.arange(0, len(corpus), math.ceil(len(corpus.tokens.ids) / _SAMPLE_TOKENS))
+    sample = count_all(terms, corpus.tokens.select(spaced))
+    found = np.bincount(sample.indices, minlength=len(terms))
+    idf = (1 + np.log((1 + len(spaced)) / (1 + found))).astype(np.float32)
+
+    years, year_periods, periods = _periods(corpus.years)
+    themes = slice(1, 1 + theme_weights.shape[1])
+    width = themes.stop + periods.max() + 1
+    means, contexts = [], []
+    mass, gram = np.zeros((len(terms), width)), np.zeros((width, width))
+    for documents in _chunks(corpus.tokens, writers):
+        context = np.zeros((len(documents), width), np.float32)
+        context[:, 0], context[:, themes] = 1, theme_weights[documents]
+        context[np.arange(len(documents)), themes.stop + periods[documents]] = 1
+        vectors = weigh(count_all(terms, corpus.tokens.select(documents)), idf)
+        members = writers[documents] - writers[documents[0]]
+        by_writer = averaging(members, members[-1] + 1)
+        means.append(by_writer @ vectors)
+        contexts.append(by_writer @ context)
+        mass += vectors.T @ context
+        gram += context.T.astype(float) @ context
+
+    pooled, context = sparse.vstack(means, format="csr"), np.concatenate(contexts)
+    center = gram[0] / len(corpus)
+    context[:, 1:] -= center[1:]
+    weighted = context * (_WITHIN * np.bincount(writers)[:, None]).astype(np.float32)
+    covariance = gram - len(corpus) * np.outer(center, center) - context.T @ weighted
+    response = mass - np.outer(mass[:, 0], center) - pooled.T @ weighted
+    # The ridge of one document's worth keeps a rare theme or period from explaining itself away.
+    slopes = np.linalg.solve(covariance[1:, 1:] + np.eye(width - 1), response[:, 1:].T)
+    return Usage(
+        terms=terms,
+        idf=idf,
+        writers=writers,
+        means=pooled,
+        context=context,
+        effects=np.vstack([mass[:, 0] / len(corpus), slopes]).astype(np.float32),
+        theme_shares=center[themes].astype(np.float32),
+        period_shares=center[themes.stop :].astype(np.float32),
+        theme_mass=mass[:, themes].T.astype(np.float32),
+        years=years,
+        year_rows=themes.stop + year_periods,
+        sample=weigh(sample, idf),
+    )
+
+
+def count_all(terms: Terms, tokens: Tokens) -> Matrix:
+    """Return the documents-by-terms counts in one piece."""
+    return sparse.vstack(list(terms.count(tokens)), format="csr")
+
+
+def _periods(
+    dates: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.intp]]:
+    """Return the calendar years, their periods, and each document's period (0 if undated).
+
+    A period is a year, or a run of years in a long corpus.
+    """
+    years = np.unique(np.floor(dates[np.isfinite(dates)]))
+    periods = 1 + np.arange(len(years)) // max(1, math.ceil(len(years) / _MAX_PERIODS))
+    return years, periods, np.append(periods, 0)[np.searchsorted(years, np.floor(dates))]
+
+
+def _chunks(tokens: Tokens, writers: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    """Yield the documents in order of writer, never splitting a writer."""
+    order = np.argsort(writers, kind="stable")
+    sizes = np.bincount(writers, np.diff(tokens.offsets))
+    chunk_of = (np.cumsum(sizes) // _CHUNK_TOKENS)[writers[order]]
+    yield from np.split(order, np.flatnonzero(np.diff(chunk_of)) + 1)
