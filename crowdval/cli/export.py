@@ -6,6 +6,7 @@ import click
 
 from crowdval.cli._options import study_option
 from crowdval.cli._survey import counted, simulated_option
+from crowdval.errors import CrowdvalError
 
 
 @click.command("export")
@@ -13,7 +14,7 @@ from crowdval.cli._survey import counted, simulated_option
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=click.Path(path_type=Path),
     required=True,
     help="The file to write: .csv, .tsv, .xlsx, .jsonl or .parquet; .zip for an archive.",
 )
@@ -21,16 +22,35 @@ from crowdval.cli._survey import counted, simulated_option
 @click.option(
     "--with-prolific-ids", is_flag=True, help="Add a prolific_id column. Never publish that file."
 )
+@click.option(
+    "--archive",
+    is_flag=True,
+    help="Write a replication archive instead: ratings, participants, items, codebook, settings.",
+)
 @simulated_option
 def command(
-    study: Path, output: Path, everyone: bool, with_prolific_ids: bool, simulated: bool
+    study: Path,
+    output: Path,
+    everyone: bool,
+    with_prolific_ids: bool,
+    archive: bool,
+    simulated: bool,
 ) -> None:
     """Write the ratings table, one row an answer, with raters under pseudonyms.
 
     \b
     Example:
       crowdval export -o ratings.csv
+      crowdval export --archive -o replication.zip
     """
+    if archive:
+        from crowdval.jobs.archive import write_archive
+
+        if with_prolific_ids:
+            raise CrowdvalError("An archive is for publishing; leave out --with-prolific-ids.")
+        path = write_archive(study, output, simulated=simulated)
+        click.echo(f"Wrote the {'simulated ' * simulated}replication archive to {path}.")
+        return
     from crowdval.jobs.export import export
 
     done = export(

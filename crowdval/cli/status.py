@@ -1,12 +1,11 @@
 """``crowdval status``."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from crowdval.cli._options import study_option
-from crowdval.cli._survey import counted, simulated_option
+from crowdval.cli._survey import counted, print_table, simulated_option
 
 
 @click.command("status")
@@ -29,7 +28,7 @@ def command(study: Path, participants: bool, password: bool, simulated: bool) ->
     summary = status(study, simulated=simulated)
     title = f"{'SIMULATED: ' * simulated}{summary.title}"
     click.echo(f"{title} ({counted(len(summary.items), 'item')})")
-    _print_table(
+    print_table(
         ["Rater group", "Usable raters", "Ratings per item", "Target", "To recruit"],
         [
             (
@@ -42,11 +41,11 @@ def command(study: Path, participants: bool, password: bool, simulated: bool) ->
             for group in summary.coverage
         ],
     )
-    _print_table(["How far people got", "People"], list(summary.funnel.items()))
-    _print_table(["Where the others are", "People"], list(summary.losses.items()))
-    _print_table(["Flag", "People"], list(summary.flags.items()))
+    print_table(["How far people got", "People"], list(summary.funnel.items()))
+    print_table(["Where the others are", "People"], list(summary.losses.items()))
+    print_table(["Flag", "People"], list(summary.flags.items()))
     if participants:
-        _print_table(
+        print_table(
             ["Participant", "Group", "Status", "Rated", "Flags", "Excluded because"],
             [
                 (r.participant, r.rater_group, r.status, r.rated, ", ".join(r.flags), r.exclusion)
@@ -59,13 +58,3 @@ def command(study: Path, participants: bool, password: bool, simulated: bool) ->
     if comments := sum(bool(rater.comment) for rater in summary.raters):
         click.echo(f"The dashboard shows {counted(comments, 'comment')}.")
     click.echo(summary.advice)
-
-
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    if not rows:
-        return
-    lines = [list(map(str, row)) for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    click.echo()
-    for line in lines:
-        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -1,6 +1,5 @@
 """Write a study's ratings table."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +35,7 @@ def export(
     Args:
         study: The study folder.
         output: The file; its ending names the format, such as ``.csv`` or ``.xlsx``.
-        everyone: Add unfinished and excluded raters, marked by ``status``.
+        everyone: Add unfinished and excluded raters, with ``exclusion`` and ``flags`` columns.
         with_prolific_ids: Add a ``prolific_id`` column. Such a file must not be published.
         simulated: Write the latest rehearsal instead of the real study.
     """
@@ -47,11 +46,13 @@ def export(
         raise CrowdvalError(f"{path} is part of the study; export to another file.")
     with open_records(loaded, simulated) as records:
         ratings, raters = records.ratings(everyone), records.raters()
-    columns = RatingRow._fields
-    rows: Iterable[Sequence[object]] = ratings
-    if with_prolific_ids:
-        ids = {rater.participant: rater.prolific_id for rater in raters}
-        rows = ((*row, ids[row.participant]) for row in ratings)
-    write_table(path, [*columns, "prolific_id"] if with_prolific_ids else columns, rows)
+    columns = [*RatingRow._fields, *["exclusion", "flags"] * everyone]
+    columns += ["prolific_id"] * with_prolific_ids
+    about = {
+        rater.participant: (rater.exclusion, "; ".join(rater.flags)) * everyone
+        + (rater.prolific_id,) * with_prolific_ids
+        for rater in raters
+    }
+    write_table(path, columns, (row + about[row.participant] for row in ratings))
     written = len({row.participant for row in ratings})
     return Exported(path, len(ratings), written, sum(r.rated > 0 for r in raters) - written)

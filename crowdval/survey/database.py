@@ -3,8 +3,10 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,13 @@ _WAIT_SECONDS = 20
 _POSTGRESQL_LOCK = 0x63726F776476616C  # "crowdval" in ASCII
 
 
+@dataclass(slots=True)
+class _Change:
+    run: Callable[[DBAPICursor], object]
+    is_settled: bool = False
+    failure: BaseException | None = None
+
+
 class Database:
     """A connection pool. Every commit reaches the disk before it returns."""
 
@@ -41,6 +50,7 @@ class Database:
         self.is_sqlite = engine.dialect.name == "sqlite"
         self.failures = (SQLAlchemyError, engine.dialect.loaded_dbapi.Error)
         self._begin_writing = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN"
+        self._waiting: deque[_Change] = deque()
         # Threads queue here, since SQLite's own way of waiting is to sleep and try again.
         self._turn: AbstractContextManager[object] = (
             threading.Lock() if self.is_sqlite else nullcontext()
@@ -63,26 +73,42 @@ class Database:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_POSTGRESQL_LOCK})")
             yield connection
 
-    @contextmanager
-    def write_own_rows(self) -> Iterator[DBAPICursor]:
-        """Change one participant's rows with `Compiled` statements, leaving the tally as it is."""
-        with self._turn:
-            connection = self.engine.raw_connection()
-            try:
+    def write_own_rows(self, run: Callable[[DBAPICursor], object]) -> None:
+        """Change one participant's rows with `Compiled` statements, leaving the tally as it is.
+
+        SQLite has one writer, and each commit waits for the disk. So the changes that arrive
+        during a commit share the next one, and succeed or fail together.
+        """
+        change = _Change(run)
+        if self.is_sqlite:
+            self._waiting.append(change)
+            with self._turn:
+                if not change.is_settled:
+                    self._commit([self._waiting.popleft() for _ in range(len(self._waiting))])
+        else:
+            self._commit([change])
+        if change.failure:
+            raise change.failure
+
+    def _commit(self, changes: list[_Change]) -> None:
+        failure = None
+        try:
+            # On closing, the pool rolls back whatever was not committed.
+            with closing(self.engine.raw_connection()) as connection:
                 cursor = connection.cursor()
                 cursor.execute(self._begin_writing)
-                yield cursor
+                for change in changes:
+                    change.run(cursor)
                 connection.commit()
-            finally:
-                connection.close()  # The pool rolls back whatever was not committed.
+        except BaseException as error:  # noqa: BLE001 - raised by each thread that is waiting
+            failure = error
+        for change in changes:
+            change.failure, change.is_settled = failure, True
 
     def read_row(self, query: "Compiled", values: Mapping[str, object]) -> Sequence[Any] | None:
         """Return the one row that a query finds, if any."""
-        connection = self.engine.raw_connection()
-        try:
+        with closing(self.engine.raw_connection()) as connection:
             rows = query.run(connection.cursor(), values).fetchall()
-        finally:
-            connection.close()
         return rows[0] if rows else None
 
     def revision(self) -> str | None:
@@ -165,6 +191,7 @@ def connect(url: URL) -> Database:
         "isolation_level": "AUTOCOMMIT",
         "hide_parameters": True,
         "pool_size": MAX_CONNECTIONS,
+        "max_overflow": 0,
         "pool_use_lifo": True,
     }
     if url.get_backend_name() != "sqlite":

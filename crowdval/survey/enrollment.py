@@ -22,7 +22,7 @@ _BY_PROLIFIC_ID = select(_who.id, _who.token, _who.stage, _who.session_id).where
 )
 _REFUSED = select(refusals.c.visitor).where(refusals.c.visitor == bindparam("visitor"))
 _UPDATE = update(participants).where(_who.id == bindparam("participant"))
-_AT_DEMOGRAPHICS = select(_who.id, _who.preview).where(
+_AT_DEMOGRAPHICS = select(_who.id, _who.preview, _who.pseudonym).where(
     _who.token == bindparam("token"), _who.stage == Stage.DEMOGRAPHICS
 )
 _ADD_PARTICIPANT, _ADD_PAGES = insert(participants), insert(pages)
@@ -82,7 +82,7 @@ class Enrollment:
                 return Decision(None)
             token = secrets.token_urlsafe(16)
             participant = {
-                "pseudonym": "P" + "".join(secrets.choice(_PSEUDONYM_LETTERS) for _ in range(8)),
+                "pseudonym": self._pseudonym(visitor),
                 "token": token,
                 "preview": visitor.prolific_id is None,
                 "prolific_id": visitor.prolific_id,
@@ -114,14 +114,23 @@ class Enrollment:
             if may_close and has_target and min(counts) >= settings.ratings_per_group:
                 connection.execute(_UPDATE, {**changes, "stage": Stage.GROUP_FULL})
                 return
-            plan = self._plan(row.id, counts)
+            plan = self._plan(row.id, counts, self._random(row.pseudonym))
             changes |= {"demographics": json.dumps(answers), "page_count": len(plan)}
             with tally.recounting(connection, row.id, settings, now):
                 connection.execute(_UPDATE, {**changes, "stage": Stage.RATING})
                 connection.execute(_ADD_PAGES, plan)
 
-    def _plan(self, participant: int, counts: list[int]) -> list[dict[str, int | None]]:
-        settings, rng = self._settings, Random()
+    def _random(self, seed: str | None) -> Random:
+        """A rehearsal repeats exactly. Nothing about a real rater follows from their id."""
+        return Random(seed if self._keys.simulated else None)
+
+    def _pseudonym(self, visitor: Visitor) -> str:
+        return "P" + "".join(self._random(visitor.prolific_id).choices(_PSEUDONYM_LETTERS, k=8))
+
+    def _plan(
+        self, participant: int, counts: list[int], rng: Random
+    ) -> list[dict[str, int | None]]:
+        settings = self._settings
         chosen = choose_items(counts, self._strata, settings.items_per_participant, rng)
         shortest = min(question.points for question in settings.questions)
         plan = add_checks(chosen, settings.attention_checks, shortest, rng)

@@ -41,9 +41,9 @@ class Keys:
     def health(self, study: Study) -> dict[str, str | bool]:
         """Return the health endpoint's reply.
 
-        ``study`` identifies the study, and ``version`` whatever its participants can notice.
+        ``study`` identifies the study, and ``version`` the settings and items being served.
         """
-        served = study.settings.model_dump_json(exclude={"analysis", "prolific"})
+        served = study.settings.model_dump_json(exclude={"prolific"})
         secure = study.settings.prolific.secure_links
         items = json.dumps([astuple(item) for item in study.items])
         return {

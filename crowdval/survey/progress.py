@@ -93,8 +93,9 @@ class Progress:
         is_real_rating = outcome == Outcome.RATED and not place.preview
         leaves_tally = place.counted and outcome in (Outcome.RATED, Outcome.PASSED)
         if leaves_tally and self._has_snapshot and not is_last:
-            with self._database.write_own_rows() as cursor:
-                self._store(cursor, place, outcome, values, now)
+            self._database.write_own_rows(
+                lambda cursor: self._store(cursor, place, outcome, values, now)
+            )
             return
         settings = self._study.settings
         with (

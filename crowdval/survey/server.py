@@ -17,7 +17,8 @@ from crowdval.errors import CrowdvalError
 from crowdval.survey.app import MAX_REQUEST_BYTES, create_app
 from crowdval.survey.deployment import Deployment
 
-THREADS = 4
+THREADS = 64
+"""Started as needed. A thread waits for a slow upload or a commit, so a few are not enough."""
 MAX_CLIENTS = 8192
 
 
