@@ -93,8 +93,9 @@ def embed_corpus(
     if not known.any() or np.ptp(sample[known > 0], axis=0).max() < 1e-4:
         raise CrowdvalError(f"{corpus.source}: the documents do not differ. Check --text-column.")
     fitted = fitted.standardized(sample[known > 0])
+    x, known = fitted.embed(tokens)
     usable = _usable(corpus, themes, fitted, strict=seeds is not None)
-    return Embedded(corpus, fitted, Path(source).name, *fitted.embed(tokens), usable)
+    return Embedded(corpus, fitted, Path(source).name, x, known, usable)
 
 
 def _default_source(tokens: Tokens) -> str:

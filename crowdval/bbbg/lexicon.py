@@ -20,7 +20,7 @@ from crowdval.bbbg.storage import (
 )
 from crowdval.errors import CrowdvalError
 from crowdval.resources import data_folder
-from crowdval.text.vectors import Floats, WordVectors, unit
+from crowdval.text.vectors import Floats, WordVectors, angle, unit
 from crowdval.text.words import CASINGS, Casing, split_words, theme_key
 
 BUILTIN = "builtin"
@@ -86,10 +86,8 @@ class Lexicon:
 
     def moved(self, theme: str, since: Literal["start", "seed"] = "start") -> float:
         """Return the angle, in degrees, between a context vector and where it came from."""
-        context, origin = (
-            unit(self.anchors[name][self._row(theme)]) for name in ("context", since)
-        )
-        return float(np.degrees(np.arccos(np.clip(context @ origin, -1, 1))))
+        row = self._row(theme)
+        return angle(self.anchors["context"][row], self.anchors[since][row])
 
     def lean(self, phrase: str) -> float | None:
         """Return a term's lean; for another phrase, the mean over the longest terms within it."""

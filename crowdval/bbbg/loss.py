@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.distributions import Normal
+from torch.distributions import Distribution, Normal
 from torch.nn import functional
 
 from crowdval.bbbg.network import Network
@@ -94,15 +94,14 @@ class Loss(nn.Module):
         shares = torch.stack([-logits, logits]).sigmoid()[:, None, :] * theta.T
         self.mass.mul_(_AXIS_MEMORY).add_(shares.sum(dim=2, keepdim=True))
         self.sums.mul_(_AXIS_MEMORY).add_(shares @ position)
-        liberal, conservative = self.sums / self.mass.clamp(1e-6)
-        return conservative - liberal
+        means = self.sums / self.mass.clamp(1e-6)
+        return means[1] - means[0]
 
 
-def vamp_divergence(z: Tensor, posterior: Normal, modes: Normal) -> Tensor:
+def vamp_divergence(z: Tensor, posterior: Distribution, modes: Distribution) -> Tensor:
     """Estimate, from one draw a document, the KL divergence from an even mixture of ``modes``."""
-    log_prior = modes.log_prob(z[:, None]).sum(dim=2).logsumexp(dim=1) - math.log(len(modes.loc))
-    divergence: Tensor = (posterior.log_prob(z).sum(dim=1) - log_prior).mean()
-    return divergence
+    log_prior = modes.log_prob(z[:, None]).sum(dim=2).logsumexp(dim=1) - math.log(len(modes.mean))
+    return (posterior.log_prob(z).sum(dim=1) - log_prior).mean()
 
 
 def _squared(rows: Tensor) -> Tensor:

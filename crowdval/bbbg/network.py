@@ -99,7 +99,7 @@ class Network(nn.Module):
     def _apply_to(self, x: Floats, function: Callable[[Tensor], Sequence[Tensor]]) -> list[Floats]:
         batches = [
             [part.cpu().numpy() for part in function(rows.to(self.themes.device))]
-            for rows in torch.from_numpy(x).split(_INFERENCE_ROWS)
+            for rows in torch.split(torch.from_numpy(x), _INFERENCE_ROWS)
         ]
         return [np.concatenate(parts) for parts in zip(*batches, strict=True)]
 

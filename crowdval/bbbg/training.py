@@ -58,6 +58,11 @@ def fit_network(
     checkpoints = checkpoints or Checkpoints()
     place = choose_device(device)
     labels = labels * (embedded.known > 0)
+    if not (labels < 0).any() or not (labels > 0).any():
+        raise CrowdvalError(
+            f"{embedded.corpus.source}: the documents labeled on one side have no known words. "
+            "Label more documents, or longer ones."
+        )
     progress("Starting themes", None)
     themes = start_themes(embedded.corpus, embedded.x, embedded.vectors, embedded.seeds, labels)
     x, start_weights = torch.from_numpy(embedded.x), torch.from_numpy(themes.weights)
@@ -105,7 +110,7 @@ def _batches(
 
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 

@@ -1,6 +1,6 @@
 """The corpus argument, and the options of the commands that read one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,11 @@ _HOLDS = {
 }
 
 
+def comma_list(context: click.Context, option: click.Parameter, given: Sequence[str]) -> list[str]:
+    """Take an option's values whether it was repeated or given one list."""
+    return [value.strip() for values in given for value in values.split(",") if value.strip()]
+
+
 def corpus_options(*roles: str) -> Callable[[_Command], _Command]:
     """Give a command ``corpus`` (a path) and ``columns`` (a ``Columns``) for these fields."""
     fields = ("text", *roles)
@@ -29,14 +34,14 @@ def corpus_options(*roles: str) -> Callable[[_Command], _Command]:
             from crowdval.text.corpus import Columns
 
             given = {name: options.pop(f"{name}_column") for name in fields}
-            for side in sides:
-                given[side] = [value for values in options.pop(side) for value in values.split(",")]
+            given |= {side: options.pop(side) for side in sides}
             command(columns=Columns(**{name: v for name, v in given.items() if v}), **options)
 
         for side, meaning in reversed(sides.items()):
             click.option(
                 f"--{side}",
                 multiple=True,
+                callback=comma_list,
                 metavar="A,B",
                 help=f"The labels that mean {meaning}; if several, in the order of the scale.",
             )(with_columns)

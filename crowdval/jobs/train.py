@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from crowdval.bbbg.checkpoints import Checkpoints
-from crowdval.bbbg.embedding import check_vectors, embed_corpus
+from crowdval.bbbg.embedding import Embedded, check_vectors, embed_corpus
 from crowdval.bbbg.lexicon import BUILTIN
-from crowdval.bbbg.model import fit_model
+from crowdval.bbbg.model import Model, fit_model
 from crowdval.bbbg.progress import Progress, silent
 from crowdval.bbbg.settings import PRESETS, Preset
 from crowdval.bbbg.storage import MANIFEST, read_manifest
 from crowdval.bbbg.training import choose_device
 from crowdval.errors import CrowdvalError
-from crowdval.text.corpus import Columns, Corpus, read_corpus
+from crowdval.text.corpus import Columns, read_corpus
 from crowdval.text.themes import read_seeds
 
 
@@ -121,7 +121,7 @@ def train(
         vectors=embedded.source,
         themes=model.lexicon.themes,
         resumed=checkpoints.resumed,
-        notes=_notes(documents),
+        notes=_notes(embedded, model),
     )
 
 
@@ -140,5 +140,17 @@ def _check_folder(folder: Path) -> None:
         ) from error
 
 
-def _notes(corpus: Corpus) -> list[str]:
-    return []
+def _notes(embedded: Embedded, model: Model) -> list[str]:
+    corpus, notes = embedded.corpus, embedded.corpus.label_notes()
+    if empty := int((embedded.known == 0).sum()):
+        row = corpus.rows[np.argmin(embedded.known)]
+        notes.append(f"Documents with no known word: {empty:,}, the first in row {row}.")
+    if own := [name for name, seeds in embedded.seeds.items() if not seeds]:
+        notes.append(f"Themes that start from their documents, for want of seeds: {_some(own)}.")
+    if model.phrases:
+        notes.append(model.training["phrases"])
+    return notes
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")

@@ -60,6 +60,7 @@ class Corpus:
         themes: Indexes into ``theme_names``, or -1.
         scores: The outside measure, or NaN.
         other_labels: The rows of each label that names neither side, which count as unlabeled.
+        kept: Other columns that were asked for, as written.
     """
 
     source: str
@@ -73,6 +74,7 @@ class Corpus:
     theme_names: list[str]
     scores: NDArray[np.float64]
     other_labels: dict[str, int] = field(default_factory=dict)
+    kept: dict[str, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -88,6 +90,7 @@ class Corpus:
             years=self.years[documents],
             themes=self.themes[documents],
             scores=self.scores[documents],
+            kept={name: [cells[i] for i in documents] for name, cells in self.kept.items()},
         )
 
     def fingerprint(self) -> str:
@@ -96,6 +99,17 @@ class Corpus:
         for values in (self.tokens.ids, self.authors, self.labels, self.years, self.themes):
             digest.update(values.data)
         return digest.hexdigest()
+
+    def label_notes(self) -> list[str]:
+        """Name the labels that were passed over, in case they are slips."""
+        if not self.other_labels:
+            return []
+        shown = [f"{value[:30]!r} ({rows:,})" for value, rows in self.other_labels.items()][:8]
+        more = " and others" if len(self.other_labels) > len(shown) else ""
+        return [
+            f"Documents labeled {', '.join(shown)}{more} count as unlabeled. "
+            "To give them a side, use --left and --right."
+        ]
 
     def require_both_sides(self) -> None:
         """Raise unless some documents are labeled liberal and some conservative."""
@@ -114,21 +128,30 @@ class Corpus:
 
 
 def read_corpus(
-    path: str | Path, columns: Columns | None = None, roles: Sequence[Role] = ROLES
+    path: str | Path,
+    columns: Columns | None = None,
+    roles: Sequence[Role] = ROLES,
+    keep: Sequence[str] = (),
 ) -> Corpus:
-    """Stream a corpus file into tokens. Fields outside ``roles`` are not read and stay empty."""
+    """Stream a corpus file into tokens. Fields outside ``roles`` are not read and stay empty.
+
+    The columns named in ``keep`` are only carried along, as written.
+    """
     columns = columns or Columns()
     sides = _sides(columns)
     names = {role: getattr(columns, role) or role for role in roles}
-    required = [columns.text, *(names[role] for role in roles if getattr(columns, role))]
+    required = [columns.text, *keep, *(names[role] for role in roles if getattr(columns, role))]
     tokenizer = Tokenizer()
     codes: dict[str, dict[str, int]] = {role: {"": -1} for role in ("author", "label", "theme")}
     cells: dict[str, list[float]] = {role: [] for role in ROLES}
+    kept: dict[str, list[str]] = {name: [] for name in keep}
     rows: list[int] = []
     for table in read_batches(path, required, list(names.values()), size=_BATCH_ROWS):
         for texts in _texts(table, columns.text):
             tokenizer.add(texts)
         rows += table.rows
+        for name, cell_texts in kept.items():
+            cell_texts += table.text(name)
         for role, name in names.items():
             cells[role] += _values(table, name, role, codes)
     if not rows:
@@ -153,6 +176,7 @@ def read_corpus(
         theme_names=list(codes["theme"])[1:],
         scores=np.array(column("score", math.nan)),
         other_labels={values[code]: count for code, count in others.most_common()},
+        kept=kept,
     )
 
 

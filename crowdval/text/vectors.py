@@ -25,6 +25,11 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
+def angle(first: Floats, second: Floats) -> float:
+    """Return the angle between two vectors, in degrees."""
+    return float(np.degrees(np.arccos(np.clip(unit(first) @ unit(second), -1, 1))))
+
+
 @dataclass(frozen=True)
 class WordVectors:
     """A model's vocabulary, most frequent word first.

@@ -1,0 +1,52 @@
+"""Report on what a model has learned."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from crowdval.analysis.report.folder import write_folder
+from crowdval.bbbg.diagnostics import Diagnostics, diagnose
+from crowdval.bbbg.inspection import report_files
+from crowdval.bbbg.lexicon import resolve_model
+from crowdval.bbbg.model import load_model
+from crowdval.bbbg.progress import Progress, silent
+from crowdval.text.corpus import Columns, read_corpus
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A model's diagnostics, and the page that shows them."""
+
+    model: str
+    report: Path
+    diagnostics: Diagnostics
+    notes: list[str]
+
+
+def inspect(
+    corpus: str | Path,
+    output: str | Path | None = None,
+    *,
+    model: str | Path | None = None,
+    study: str | Path = "instance",
+    columns: Columns | None = None,
+    device: str = "auto",
+    progress: Progress = silent,
+) -> Inspection:
+    """Check a model's context vectors, positions and scores against a corpus.
+
+    Args:
+        corpus: A table with ``text``, and for the full report ``author``, ``label`` and ``score``.
+        output: The report's folder; by default the study's ``inspection/``.
+        model: A model folder or "builtin"; by default the study's own, else the built-in one.
+        columns: Other column names, and the label values of each side.
+        device: "auto", "cpu", "cuda" or, say, "cuda:1".
+        progress: Called with each stage's name and the share of it that is done.
+    """
+    folder = Path(output or Path(study) / "inspection")
+    loaded = load_model(resolve_model(model, Path(study)), device)
+    progress("Reading the corpus", None)
+    documents = read_corpus(corpus, columns, ("author", "label", "score"))
+    progress("Measuring", None)
+    found = diagnose(loaded, documents)
+    write_folder(folder, report_files(loaded, found, documents.source))
+    return Inspection(loaded.lexicon.name, folder / "report.html", found, documents.label_notes())
