@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from crowdval.bbbg.phrases.model import PhraseModel
 from crowdval.bbbg.phrases.ridge import supervised
 from crowdval.bbbg.phrases.self_training import Checks, Panel, choose_rows
-from crowdval.bbbg.phrases.usage import Floats, Usage, measure_usage
+from crowdval.bbbg.phrases.usage import Floats, Usage, measure_usage, writers_of
 from crowdval.errors import CrowdvalError
 from crowdval.text.corpus import Corpus
 
@@ -83,9 +83,7 @@ class PhraseLearner:
 
     def _usage(self, *, by_author: bool) -> Usage:
         if by_author not in self._usages:
-            authors, own = self._corpus.authors, np.arange(len(self._corpus))
-            keys = np.where(authors >= 0, authors, -1 - own) if by_author else own
-            writers = np.unique(keys, return_inverse=True)[1]
+            writers = writers_of(self._corpus) if by_author else np.arange(len(self._corpus))
             self._usages[by_author] = measure_usage(self._corpus, self._theme_weights, writers)
         return self._usages[by_author]
 

@@ -134,6 +134,12 @@ def averaging(groups: NDArray[np.integer], count: int) -> Matrix:
     return sparse.csr_array((shares, (members, rows)), shape=(count, len(groups)))
 
 
+def writers_of(corpus: Corpus) -> NDArray[np.intp]:
+    """Number the authors without gaps. A document that names none is a writer of its own."""
+    keys = np.where(corpus.authors >= 0, corpus.authors, -1 - np.arange(len(corpus)))
+    return np.unique(keys, return_inverse=True)[1]
+
+
 def measure_usage(corpus: Corpus, theme_weights: Floats, writers: NDArray[np.intp]) -> Usage:
     """Choose terms, count them, and filter theme and time out of each writer's mean.
 

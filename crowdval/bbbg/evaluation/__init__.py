@@ -1,0 +1,1 @@
+"""The masking experiments: hide most labels, train, and score what was hidden."""

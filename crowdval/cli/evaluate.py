@@ -1,0 +1,102 @@
+"""crowdval evaluate"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from crowdval.bbbg.evaluation.names import MASKINGS, METHODS, USUAL_METHODS, USUAL_SUPERVISION
+from crowdval.cli._corpus import corpus_options, device_option, themes_option, vectors_option
+from crowdval.cli._options import seed_option, study_option
+from crowdval.cli._progress import progress_bars
+
+
+def _names(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    return [name.strip() for names in given for name in names.split(",") if name.strip()]
+
+
+def _percents(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> list[float]:
+    texts = _names(context, option, given)
+    return [click.FLOAT.convert(text.removesuffix("%"), option, context) for text in texts]
+
+
+@click.command("evaluate")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the results.  [default: the study's evaluation/ folder]",
+)
+@click.option(
+    "--masking",
+    "maskings",
+    multiple=True,
+    callback=_names,
+    metavar="A,B",
+    help=f"Which labels stay visible: {', '.join(MASKINGS)}, or all.  "
+    "[default: unbiased, and biased if a score or ordinal labels show who is extreme]",
+)
+@click.option(
+    "--supervision",
+    multiple=True,
+    callback=_percents,
+    default=[",".join(f"{percent:g}" for percent in USUAL_SUPERVISION)],
+    show_default=True,
+    metavar="A,B",
+    help="Percentages of the labels to leave visible.",
+)
+@click.option(
+    "--methods",
+    multiple=True,
+    callback=_names,
+    default=[",".join(USUAL_METHODS)],
+    show_default=True,
+    metavar="A,B",
+    help=f"Any of {', '.join(METHODS)}, or all.",
+)
+@click.option(
+    "--labeled-themes",
+    multiple=True,
+    callback=_names,
+    metavar="A,B",
+    help="Leave these themes' labels visible, and score the other themes.",
+)
+@click.option(
+    "--seeds",
+    type=click.IntRange(1, 100),
+    default=3,
+    show_default=True,
+    help="How many times to repeat each run.",
+)
+@vectors_option
+@themes_option
+@corpus_options("label", "author", "date", "theme", "score")
+@device_option
+@seed_option
+@study_option
+def command(**options: Any) -> None:
+    """Hide most labels, and measure how well each method recovers them.
+
+    CORPUS is a table like the one that train reads, with as many labels as you have. Every run is
+    saved when it ends: repeat the command to resume, or to add methods without repeating any.
+
+    \b
+    Example:
+      crowdval evaluate speeches.csv --label-column party --score-column nominate
+    """
+    from crowdval.jobs.evaluate import evaluate
+
+    with progress_bars() as progress:
+        result = evaluate(**options, progress=progress)
+    if result.reused:
+        click.echo(f"Reused {result.reused:,} finished runs.")
+    click.echo(f"{result.tables[0].caption}, by the share of labels left visible:")
+    for table in result.tables:
+        lines = [table.header, *table.rows]
+        first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
+        click.echo()
+        for name, *cells in lines:
+            click.echo("   ".join([name.ljust(first), *map(str.rjust, cells, others)]))
+    click.echo(f"\nThe plot and the other measures are in {result.folder / 'report.html'}")
