@@ -14,7 +14,7 @@ from crowdval.study import Study
 from crowdval.study.settings import DECLINED
 from crowdval.survey.entry import SIMULATED_PREFIX
 
-MAX_PARTICIPANTS = 100_000
+MAX_PARTICIPANTS = 10_000
 
 
 def recruit(

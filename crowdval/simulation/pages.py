@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 # Parsing whole pages would cost several times what the server spends on making them. So a pattern
 # finds the few tags that matter, and each distinct tag is parsed once.
 _TAG = re.compile(
-    r"""<!--.*?-->|<(?:/form|(?:body|form|input|select|option|textarea|button)\s)"""
+    r"""<!--.*?-->|<(?:/form|(?:body|form|input|select|option|textarea)\s)"""
     r"""(?:[^>"']+|"[^"]*"|'[^']*')*+>""",
     re.IGNORECASE | re.DOTALL,
 )
@@ -23,15 +23,11 @@ class Form:
     Attributes:
         preset: What a browser would send if nothing were touched.
         choices: The values offered by each group of radio buttons, check boxes or list.
-        typed: The attributes of each field that is typed into.
-        buttons: The values of named submit buttons.
     """
 
     action: str
     preset: dict[str, str] = field(default_factory=dict)
     choices: dict[str, list[str]] = field(default_factory=dict)
-    typed: dict[str, dict[str, str]] = field(default_factory=dict)
-    buttons: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -73,23 +69,19 @@ def read_page(url: str, status: int, source: str) -> Page:
         elif form is not None and tag == "option" and attributes.get("value"):
             form.choices.setdefault(select, []).append(attributes["value"])
         elif form is not None and "name" in attributes:
-            _add_control(form, tag, attributes)
+            _add_control(form, attributes)
     return Page(url, status, source, kind, forms)
 
 
-def _add_control(form: Form, tag: str, attributes: dict[str, str]) -> None:
+def _add_control(form: Form, attributes: dict[str, str]) -> None:
     name, value = attributes["name"], attributes.get("value", "")
-    control = attributes.get("type", "submit" if tag == "button" else "text")
+    control = attributes.get("type")
     if control in ("radio", "checkbox"):
         form.choices.setdefault(name, []).append(value or "on")
         if "checked" in attributes:
             form.preset[name] = value or "on"
-    elif control == "submit":
-        form.buttons.setdefault(name, []).append(value)
-    else:
+    elif control != "submit":
         form.preset[name] = value
-        if control != "hidden":
-            form.typed[name] = attributes
 
 
 class _TagParser(HTMLParser):

@@ -18,7 +18,8 @@ from crowdval.study.settings import DECLINED
 from crowdval.survey.records import UNSURE
 
 EXITS = ("done", "declined", "withdrawn", "full")
-_INSTRUCTION = re.compile(r"select (\d+) here")
+# In whatever language, the first number in an attention check's question is its answer.
+_INSTRUCTION = re.compile(r"<legend[^>]*>[^<\d]*(\d+)")
 _RETRY_SECONDS = 0.2
 
 
@@ -165,9 +166,11 @@ class Sitting:
         if self.person.inattentive:
             return {name: self._any(form.choices[name]) for name in truths}
         if index is None:
-            if instruction := _INSTRUCTION.search(page.source):
+            checks_seen = self._items_seen - len(self.ratings)
+            instruction = _INSTRUCTION.search(page.source)
+            if instruction and checks_seen < self._population.study.settings.attention_checks:
                 return dict.fromkeys(truths, instruction[1])
-            raise _lost('found neither an item (id="item", id="theme") nor "select N here"')
+            raise _lost('found neither an item (id="item", id="theme") nor an attention check')
         group = groups.index(self.person.group) if self.person.group in groups else NO_GROUP
         answers = {}
         for name, truth in truths.items():

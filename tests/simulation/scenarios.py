@@ -1,0 +1,137 @@
+"""Hard days for the survey server. The tests run them small, and analysis/survey_stress.py large."""
+
+import os
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import cycle
+from unittest.mock import patch
+
+import psutil
+
+from crowdval.simulation.crowd import send
+from crowdval.simulation.raters import Population, Sitting
+from crowdval.survey.database import URL_VARIABLE
+from crowdval.survey.records import open_records
+
+REAL = "tester-"
+"""An id prefix that a real server, not a rehearsal, admits."""
+
+
+def seat(study, people, *servers, **manner):
+    """Give each person a sitting, at each of the servers in turn."""
+    population = Population(study)
+    return [
+        Sitting(server.url, population, person, **manner)
+        for person, server in zip(people, cycle(servers))
+    ]
+
+
+def read_stored(study, database_url=None):
+    """Return the raters, and every rating, as `export --all` would write them."""
+    with patch.dict(os.environ, {URL_VARIABLE: database_url or ""}), open_records(study) as records:
+        return records.raters(), records.ratings(everyone=True)
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The answers that raters saw acknowledged, set against those in the database.
+
+    A lost page would be asked and acknowledged again, so it shows even after the rater goes on.
+    """
+
+    finished: int
+    acknowledged: int
+    lost: int
+    doubled: int
+
+
+def audit(study, sittings, database_url=None):
+    raters, rows = read_stored(study, database_url)
+    ids = {rater.participant: rater.prolific_id for rater in raters}
+    stored = Counter((ids[r.participant], r.theme, r.item, r.question, str(r.value)) for r in rows)
+    sent = Counter(
+        (sitting.person.prolific_id, item.theme, item.item, question, value)
+        for sitting in sittings
+        for item, answers in sitting.ratings
+        for question, value in answers.items()
+    )
+    code = study.settings.codes.completed
+    finished = sum(sitting.page.text("code") == code for sitting in sittings)
+    return Audit(finished, sent.total(), (sent - stored).total(), (stored - sent).total())
+
+
+def count_ranges(study, database_url=None):
+    """For each rater group, the fewest and the most usable ratings that an item has."""
+    question = study.settings.questions[0].name
+    counts = Counter(
+        (row.rater_group, row.theme, row.item)
+        for row in read_stored(study, database_url)[1]
+        if row.status == "complete" and row.question == question
+    )
+    by_group = {
+        group: [counts[group, item.theme, item.item] for item in study.items]
+        for group in study.settings.rater_group.groups
+    }
+    return {group: (min(each), max(each)) for group, each in by_group.items()}
+
+
+def replacement_for(person):
+    """Someone from a dropout's group, who stays to the end."""
+    return replace(
+        person,
+        number=person.number + 10**6,
+        prolific_id=f"{person.prolific_id}r",
+        leaves_after=None,
+    )
+
+
+def send_through(trouble, sittings, after_items):
+    """Send everyone at once, and enter the context `trouble` after so many items are rated.
+
+    The trouble lasts until half of those still in the survey have had to try again.
+    """
+
+    def wait_for(condition):
+        while not condition():
+            if sending.done():
+                sending.result()
+                raise AssertionError("everyone finished without meeting the trouble")
+            time.sleep(0.005)
+
+    def half_are_stuck():
+        inside = [sitting for sitting in sittings if not sitting.exit]
+        stuck = sum(sitting.retry_pages + sitting.failed_connections > 0 for sitting in inside)
+        return stuck > 0 and 2 * stuck >= len(inside)
+
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(send, sittings, len(sittings))
+        wait_for(lambda: sum(len(sitting.ratings) for sitting in sittings) >= after_items)
+        with trouble:
+            wait_for(half_are_stuck)
+        sending.result()
+
+
+@contextmanager
+def killed(server):
+    """`kill -9` the server and its workers, and start it again afterward."""
+    server.kill()
+    try:
+        yield
+    finally:
+        server.start()
+
+
+@contextmanager
+def writes_refused(server):
+    """Make every write to a file fail for this server, much as a full disk does (Linux only)."""
+    limits = {process: process.rlimit(psutil.RLIMIT_FSIZE) for process in server.processes()}
+    for process, (_, hard) in limits.items():
+        process.rlimit(psutil.RLIMIT_FSIZE, (0, hard))
+    try:
+        yield
+    finally:
+        for process, limit in limits.items():
+            process.rlimit(psutil.RLIMIT_FSIZE, limit)
