@@ -1,0 +1,176 @@
+"""Server CPU per rating: crowdval against oTree, and crowdval with 10,000 participants stored.
+
+    python -m venv /tmp/otree && /tmp/otree/bin/pip install otree==6.0.15
+    python -m analysis.survey_speed /tmp/otree/bin/otree
+
+Each round starts each server afresh, warms it up, and sends 50 raters at once through 30 items.
+A rating is one item page: its post, and the get of the next page.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import httpx
+from sqlalchemy import insert, select
+
+from crowdval.simulation.crowd import recruit, send
+from crowdval.simulation.model import PROLIFIC_MIX
+from crowdval.simulation.rehearsal import free_port, wait_for_page
+from crowdval.simulation.visitor import Visitor
+from crowdval.survey import tally
+from crowdval.survey.database import database_file, open_database, sqlite_url
+from crowdval.survey.schema import pages, participants, ratings, stored_items
+from tests.servers import Server, kill_tree, process_tree, write_study
+from tests.simulation.scenarios import REAL, seat
+
+RATERS, WARM_UP, ITEMS, STORED = 50, 4, 30, 10_000
+
+
+class OtreeRater:
+    """Takes the oTree study with the same client as crowdval's simulated raters."""
+
+    def __init__(self, link):
+        self._link, self._visitor, self._page = link, Visitor(link), None
+
+    def go(self, until=None):
+        self._page = self._page or self._visitor.get(self._link)
+        mark = {"item": "/Rate/", "debrief": "/Done/", None: "/Done/"}[until]
+        while mark not in self._page.url:
+            form = self._page.forms[0]
+            answers = {name: values[-1] for name, values in form.choices.items()}
+            following = self._visitor.submit(form, answers | {"age": "30"})
+            if following.url == self._page.url:
+                raise RuntimeError(f"oTree refused {following.url}")
+            self._page = following
+        self._visitor.close()
+
+
+@contextmanager
+def otree_side(program, folder):
+    shutil.copytree(Path(__file__).with_name("otree_study"), folder)
+    address = f"127.0.0.1:{free_port()}"
+    environment = {"OTREE_PRODUCTION": "1", "PATH": f"{program.parent}{os.pathsep}{os.defpath}"}
+    process = subprocess.Popen(
+        [program, "prodserver", address],
+        cwd=folder,
+        env=environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        wait_for_page(process, f"http://{address}/api/otree_version")
+        session = {"session_config_name": "rate", "num_participants": WARM_UP + RATERS}
+        reply = httpx.post(
+            f"http://{address}/api/sessions", json=session, timeout=120, trust_env=False
+        )
+        link = reply.json()["session_wide_url"]
+        # oTree's second process, which polls for timeouts, is not charged to it.
+        yield [OtreeRater(link) for _ in range(WARM_UP + RATERS)], process_tree(process)[:1]
+    finally:
+        kill_tree(process)
+
+
+@contextmanager
+def crowdval_side(study, folder, stored=None):
+    shutil.copytree(study.folder, folder)
+    if stored:
+        shutil.copy(stored, database_file(folder))
+        os.sync()
+    people = recruit(study, WARM_UP + RATERS, mix=PROLIFIC_MIX, id_prefix=REAL)
+    with Server(folder) as server:
+        yield seat(study, people, server), server.processes()
+
+
+def measure(raters, processes):
+    """Return CPU ms per rating on item pages, the same over whole visits, and ratings a second."""
+
+    def advance(group, until):
+        """Bring these raters to a page, and return the CPU and wall seconds that it took."""
+        before = sum(sum(process.cpu_times()[:2]) for process in processes), time.perf_counter()
+        with ThreadPoolExecutor(len(group)) as pool:
+            list(pool.map(lambda rater: rater.go(until), group))
+        after = sum(sum(process.cpu_times()[:2]) for process in processes), time.perf_counter()
+        return after[0] - before[0], after[1] - before[1]
+
+    advance(raters[:WARM_UP], None)
+    phases = [advance(raters[WARM_UP:], until) for until in ("item", "debrief", None)]
+    count = RATERS * ITEMS
+    cpu, wall = phases[1]
+    return 1000 * cpu / count, 1000 * sum(cpu for cpu, _ in phases) / count, count / wall
+
+
+def store_many(study, folder):
+    """Make a database of `STORED` participants, a tenth of them dropouts, by copying 50."""
+    shutil.copytree(study.folder, folder)
+    people = recruit(study, RATERS, mix=PROLIFIC_MIX, dropout=0.1, seed=1, id_prefix=REAL)
+    with Server(folder) as server:
+        send(seat(study, people, server), RATERS)
+    path = database_file(folder)
+    with open_database(sqlite_url(path)) as database, database.write() as connection:
+        first = {
+            table: connection.execute(select(table)).mappings().all()
+            for table in (participants, pages, ratings)
+        }
+        for shift in range(RATERS, STORED, RATERS):
+            for table, rows in first.items():
+                connection.execute(insert(table), [_copy(row, shift) for row in rows])
+        item_ids = connection.scalars(select(stored_items.c.id)).all()
+        tally.rebuild(connection, item_ids, study.settings, time.time() + 3600)
+    return path
+
+
+def _copy(row, shift):
+    numbers = {key: row[key] + shift for key in ("id", "participant_id") if key in row}
+    names = {
+        key: f"{row[key]}.{shift}" for key in ("pseudonym", "token", "prolific_id") if key in row
+    }
+    return {**row, **numbers, **names}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("otree", type=Path, help="the otree program, in its own environment")
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+    results = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        study = write_study(root / "study", items=120, attention_checks=0)
+        stored = store_many(study, root / "stored")
+        sides = {
+            "oTree": lambda folder: otree_side(arguments.otree.absolute(), folder),
+            "crowdval": lambda folder: crowdval_side(study, folder),
+            f"crowdval, {STORED:,} stored": lambda folder: crowdval_side(study, folder, stored),
+        }
+        for number in range(arguments.rounds):
+            for name, side in sides.items():
+                with side(root / "run") as (raters, processes):
+                    results[name].append(measure(raters, processes))
+                shutil.rmtree(root / "run")
+                print(f"round {number + 1}, {name}:", *(f"{x:.2f}" for x in results[name][-1]))
+
+    print("\nMedian (range): CPU ms per rating; the same over whole visits; ratings a second")
+    for name, rounds in results.items():
+        columns = zip(*rounds, strict=True)
+        print(f"{name}:", *(f"{median(c):.2f} ({min(c):.2f}-{max(c):.2f})" for c in columns))
+    otree, empty, full = results.values()
+    for column, name in enumerate(("item pages", "whole visits")):
+        saving = [a[column] / b[column] for a, b in zip(otree, empty, strict=True)]
+        rise = [a[column] / b[column] - 1 for a, b in zip(full, empty, strict=True)]
+        print(
+            f"{name}: oTree uses {median(saving):.1f}x the CPU (least {min(saving):.1f}x); "
+            f"with {STORED:,} stored, crowdval's changes by {median(rise):+.0%}"
+        )
+
+
+if __name__ == "__main__":
+    main()
