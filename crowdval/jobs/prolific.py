@@ -1,0 +1,150 @@
+"""Run a study on Prolific. The token is read from ``PROLIFIC_API_TOKEN``.
+
+Each function is safe to repeat. ``prolific_study`` names a study that was made on Prolific's site;
+those that `prolific_create` made are remembered in the study folder.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from crowdval.errors import CrowdvalError
+from crowdval.prolific import drafts, launch, payment
+from crowdval.prolific.client import Client, has_token
+from crowdval.prolific.drafts import Draft
+from crowdval.prolific.export_file import import_exports
+from crowdval.prolific.launch import Change, Quote
+from crowdval.prolific.ledger import locked_ledger, read_ledger
+from crowdval.prolific.offer import refuse_unready
+from crowdval.prolific.payment import Approval, Bill
+from crowdval.prolific.reconcile import Reconciliation
+from crowdval.prolific.sync import sync
+from crowdval.study import load_study
+
+
+def prolific_create(
+    study: str | Path = "instance",
+    *,
+    top_up: bool = False,
+    participants: int | None = None,
+    pilots: Sequence[str | Path] = (),
+    prolific_study: str | None = None,
+) -> Draft:
+    """Make a draft on Prolific, which costs nothing. With no token, only work out the offer.
+
+    Args:
+        study: The study folder.
+        top_up: Recruit only the raters whom `status` finds short.
+        participants: Recruit this many, as for a pilot, and not what the target needs.
+        pilots: Prolific study ids, or study folders, whose participants may not take part.
+        prolific_study: An earlier study for this survey that was made by hand.
+    """
+    if participants is not None and (top_up or participants < 1):
+        raise CrowdvalError("--participants must be 1 or more, and cannot go with --top-up.")
+    loaded = load_study(study)
+    refuse_unready(loaded)
+    blocked = drafts.pilot_ids(pilots)
+    if not has_token():
+        blocked += filter(None, [prolific_study])
+        return drafts.by_hand(loaded, read_ledger(loaded.folder), top_up, participants, blocked)
+    with Client() as client, locked_ledger(loaded.folder) as ledger:
+        return drafts.create(
+            client,
+            loaded,
+            ledger,
+            named=prolific_study,
+            top_up=top_up,
+            participants=participants,
+            pilots=blocked,
+        )
+
+
+def prolific_publish(
+    study: str | Path = "instance",
+    *,
+    confirm: Callable[[Quote], bool],
+    prolific_study: str | None = None,
+) -> Change:
+    """Publish the draft, or resume a paused study, once the public address is seen to serve it.
+
+    Args:
+        study: The study folder.
+        confirm: Given the cost; money is spent only if it returns True.
+        prolific_study: The Prolific study; by default the folder's newest.
+    """
+    loaded = load_study(study)
+    with Client() as client, locked_ledger(loaded.folder) as ledger:
+        return launch.publish(client, loaded, ledger, prolific_study, confirm)
+
+
+def prolific_pause(
+    study: str | Path = "instance",
+    *,
+    confirm: Callable[[Quote], bool] = lambda quote: True,
+    prolific_study: str | None = None,
+) -> list[Change]:
+    """Stop new people from starting. This works even if the study's files or database do not.
+
+    Args:
+        study: The study folder.
+        confirm: Given each active study's open places; it is paused if this returns True.
+        prolific_study: The Prolific study; by default all of the folder's.
+    """
+    with Client() as client:
+        return launch.pause(client, read_ledger(Path(study)), prolific_study, confirm)
+
+
+def prolific_sync(
+    study: str | Path = "instance",
+    *,
+    prolific_study: str | None = None,
+    exclude_unknown: bool = False,
+) -> Reconciliation:
+    """Compare the survey's participants with Prolific's, and leave out those who do not count.
+
+    Args:
+        study: The study folder.
+        prolific_study: A study to read besides the folder's own.
+        exclude_unknown: Leave out the visitors whom Prolific does not know, however many.
+    """
+    loaded = load_study(study)
+    with Client() as client, locked_ledger(loaded.folder) as ledger:
+        return sync(client, loaded, ledger, prolific_study, exclude_unknown)
+
+
+def prolific_import(
+    exports: str | Path | Sequence[str | Path],
+    study: str | Path = "instance",
+    *,
+    exclude_unknown: bool = False,
+) -> Reconciliation:
+    """Do what `prolific_sync` does from Prolific's demographic exports, with no token.
+
+    Args:
+        exports: A file for each Prolific study that recruited for this survey.
+        study: The study folder.
+        exclude_unknown: Take the files as complete, and leave out visitors who are in none.
+    """
+    paths = [exports] if isinstance(exports, str | Path) else exports
+    if not paths:
+        raise CrowdvalError("Name at least one demographic export.")
+    loaded = load_study(study)
+    with locked_ledger(loaded.folder) as ledger:
+        return import_exports(loaded, ledger, paths, exclude_unknown)
+
+
+def prolific_approve(
+    study: str | Path = "instance",
+    *,
+    confirm: Callable[[Bill], bool],
+    prolific_study: str | None = None,
+) -> Approval:
+    """Pay everyone who answered every page, and list bonuses if the pay fell below the minimum.
+
+    Args:
+        study: The study folder.
+        confirm: Given who is due and the cost; money is spent only if it returns True.
+        prolific_study: Pay in this study alone; by default in all of the folder's.
+    """
+    loaded = load_study(study)
+    with Client() as client, locked_ledger(loaded.folder) as ledger:
+        return payment.approve(client, loaded, ledger, prolific_study, confirm)

@@ -1,0 +1,138 @@
+"""Reconcile a study with Prolific's demographic exports, in the current layout or the older one.
+
+A file may be old, partial or of one study among several, and nobody can be looked up. So it is
+trusted for what it says, never for what it lacks, and never over a later status.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from crowdval.errors import CrowdvalError
+from crowdval.prolific.census import Census, came_by, read_raters
+from crowdval.prolific.ledger import Ledger
+from crowdval.prolific.reconcile import Reconciliation, match, never_seen, reconcile
+from crowdval.prolific.records import Status, Submission, shows_revoked_consent
+from crowdval.study import Study
+from crowdval.survey.records import Rater
+from crowdval.tables import Table, read_table
+
+_USUAL_ID = re.compile(r"[0-9a-f]{24}")
+_IN_ORDER_OF_TIME = (
+    Status.UNKNOWN,
+    Status.RESERVED,
+    Status.ACTIVE,
+    Status.TIMED_OUT,
+    Status.AWAITING_REVIEW,
+    Status.SCREENED_OUT,
+    Status.REJECTED,
+    Status.RETURNED,
+    Status.PARTIALLY_APPROVED,
+    Status.APPROVED,
+)
+
+
+def read_export(path: str | Path) -> list[Submission]:
+    """Read an export's ids, statuses, codes and completion times. No demographic is kept."""
+    table = read_table(path, required=("participant_id", "status"))
+    if "submission_id" not in table and "session_id" not in table:
+        raise CrowdvalError(
+            f"{table.source} has no column 'Submission id' or 'session_id'; use the file as "
+            'Prolific\'s "Download demographic data" gives it.'
+        )
+    columns = zip(
+        _either(table, "submission_id", "session_id"),
+        table.text("participant_id"),
+        table.text("status"),
+        _either(table, "completion_code", "entered_code"),
+        _either(table, "completed_at", "completed_date_time"),
+        zip(*table.cells, strict=True),
+        strict=True,
+    )
+    submissions = []
+    for index, (key, person, status, code, completed, cells) in enumerate(columns):
+        if not (key and person):
+            raise table.error(
+                index, "an id is missing; delete the row, or download the file again."
+            )
+        if Status(status) == Status.UNKNOWN and status.upper() != Status.UNKNOWN:
+            raise table.error(
+                index,
+                f"{status[:40]!r} is not one of Prolific's statuses; download the file again.",
+            )
+        submissions.append(
+            Submission(
+                id=key.lower(),
+                participant_id=person.lower(),
+                status=Status(status),
+                code=code or None,
+                completed_at=_time(completed),
+                consent_revoked=any(map(shows_revoked_consent, cells)),
+            )
+        )
+    return submissions
+
+
+def import_exports(
+    study: Study, ledger: Ledger, paths: Sequence[str | Path], exclude_unknown: bool
+) -> Reconciliation:
+    """Read every file first, so that a wrong or damaged one changes nothing."""
+    census = Census(read_raters(study))
+    raters = {rater.prolific_id: rater for rater in census.raters}
+    linked = set()
+    for path in paths:
+        submissions = read_export(path)
+        theirs = {
+            raters[row.participant_id].participant
+            for row in submissions
+            if row.participant_id in raters and came_by(raters[row.participant_id], row)
+        }
+        if raters and not theirs:
+            raise CrowdvalError(
+                f"None of the {len(submissions)} submissions in {Path(path).name} is of a "
+                f"participant in {study.folder}, so nothing was changed; check that it is this "
+                "study's export."
+            )
+        linked |= theirs
+        for row in submissions:
+            census.add([_merge(row, census.submissions.get(row.id, row))])
+    # Someone's submission to another study says nothing of the one that brought them here.
+    matches = {name: row for name, row in match(census).items() if name in linked}
+    for rater in census.raters:
+        if found := matches.get(rater.participant):
+            later = _later(found.status, Status(rater.prolific_status or Status.UNKNOWN))
+            matches[rater.participant] = found.model_copy(update={"status": later})
+    unknown = never_seen(census)
+    if not exclude_unknown:
+        usual = bool(linked) and all(map(_USUAL_ID.fullmatch, census.submissions))
+        unknown = [rater for rater in unknown if usual and _is_made_up(rater)]
+    return reconcile(study, ledger, census, matches, unknown)
+
+
+def _either(table: Table, current: str, older: str) -> list[str]:
+    return table.text(current if current in table else older)
+
+
+def _time(text: str) -> datetime | None:
+    # The time is only shown, so one that a spreadsheet has respelled is not worth a refusal.
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    return None
+
+
+def _later(first: Status, second: Status) -> Status:
+    return max(first, second, key=_IN_ORDER_OF_TIME.index)
+
+
+def _merge(first: Submission, second: Submission) -> Submission:
+    """One submission as two files show it."""
+    newer = first if _later(first.status, second.status) == first.status else second
+    revoked = first.consent_revoked or second.consent_revoked
+    return newer.model_copy(update={"consent_revoked": revoked})
+
+
+def _is_made_up(rater: Rater) -> bool:
+    """Whether a visitor's ids are unlike any that Prolific issues, as a preview's are."""
+    return not all(_USUAL_ID.fullmatch(key) for key in (rater.prolific_id, rater.session_id) if key)

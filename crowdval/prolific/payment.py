@@ -1,0 +1,214 @@
+"""Approve everyone who did the work, once, and check that it paid fairly."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from crowdval.errors import CrowdvalError
+from crowdval.prolific.census import Census
+from crowdval.prolific.client import Client, Refused
+from crowdval.prolific.ledger import Ledger
+from crowdval.prolific.reconcile import Case, code_but_no_data, match
+from crowdval.prolific.records import PAID, STILL_INSIDE, RemoteStudy, Status, Submission
+from crowdval.prolific.sync import published_census
+from crowdval.study import Study
+from crowdval.study.recruiting import MINIMUM_HOURLY_CENTS, cents_for
+from crowdval.survey.corrections import record_prolific
+from crowdval.survey.records import Rater
+from crowdval.survey.schema import Stage
+from crowdval.tables import write_atomically
+
+
+@dataclass(frozen=True)
+class Bill:
+    """Whom `approve` is about to pay, and the cost with fees and tax, in cents or pence."""
+
+    due: tuple[Case, ...]
+    cost: int
+    currency: str
+
+
+@dataclass(frozen=True)
+class HourlyPay:
+    """What one Prolific study paid for the median time, by Prolific's clock. Money is in cents.
+
+    Attributes:
+        prolific_study: Its id.
+        currency: The account's currency.
+        minutes: The median time of those who finished.
+        hourly: The reward for that time, as a rate; bonuses are not counted.
+        bonuses: By Prolific id, what is still owed to reach the minimum, less any bonus paid.
+        bonus_file: Where those are written; None if nothing is owed.
+    """
+
+    prolific_study: str
+    currency: str
+    minutes: float
+    hourly: float
+    bonuses: Mapping[str, int]
+    bonus_file: Path | None
+
+
+@dataclass(frozen=True)
+class Approval:
+    """The outcome of `prolific approve`.
+
+    Attributes:
+        approved: Those paid by this call.
+        already_paid: The number who were paid before.
+        refused: Those whom Prolific would not approve, with its reason.
+        waiting: Those who finished but are still active on Prolific, so cannot be approved yet.
+        undecided: Submissions that await review and are left to the researcher.
+        pay: Each study's actual hourly pay.
+    """
+
+    approved: tuple[Case, ...]
+    already_paid: int
+    refused: tuple[Case, ...]
+    waiting: tuple[Case, ...]
+    undecided: tuple[Case, ...]
+    pay: tuple[HourlyPay, ...]
+
+
+def approve(
+    client: Client, study: Study, ledger: Ledger, named: str | None, confirm: Callable[[Bill], bool]
+) -> Approval:
+    """Pay by Prolific's statuses as they are now, so that no record of ours can cause a repeat."""
+    census = published_census(client, study, ledger, named)
+    ledger.save(study.folder)
+    matches = match(census)
+    earned = [
+        (rater, submission)
+        for rater in census.raters
+        if (submission := matches.get(rater.participant))
+        and (rater.answered_all or rater.stage == Stage.GROUP_FULL)
+        and named in (None, submission.study)
+    ]
+    due = [(rater, row) for rater, row in earned if _is_due(rater, row)]
+    if due and not confirm(_bill(client, study, census, due)):
+        due = []
+    approved, refused = _pay(client, study, census, due)
+    return Approval(
+        approved=tuple(approved),
+        already_paid=sum(row.status in PAID for _, row in earned),
+        refused=tuple(refused),
+        waiting=tuple(Case(rater, row) for rater, row in earned if row.status in STILL_INSIDE),
+        undecided=_undecided(study, census, matches),
+        pay=tuple(
+            pay
+            for remote in census.studies.values()
+            if named in (None, remote.id) and (pay := _hourly_pay(client, study, census, remote))
+        ),
+    )
+
+
+def _is_due(rater: Rater, submission: Submission) -> bool:
+    is_late = submission.status == Status.TIMED_OUT and rater.answered_all
+    return is_late or submission.status == Status.AWAITING_REVIEW
+
+
+def _bill(
+    client: Client, study: Study, census: Census, due: list[tuple[Rater, Submission]]
+) -> Bill:
+    counts = Counter(submission.study for _, submission in due)
+    cases = []
+    for rater, submission in due:
+        remarks = {
+            "turned away by a full group": rater.stage == Stage.GROUP_FULL,
+            "excluded from analysis": rater.answered_all and bool(rater.exclusion),
+            "late": submission.status == Status.TIMED_OUT,
+            "without the code": rater.answered_all
+            and not submission.has_code(study.settings.codes.completed),
+        }
+        cases.append(Case(rater, submission, next((r for r in remarks if remarks[r]), "")))
+    cost = sum(client.cost(census.studies[key].reward, count) for key, count in counts.items())
+    return Bill(tuple(cases), cost, client.currency())
+
+
+def _pay(
+    client: Client, study: Study, census: Census, due: list[tuple[Rater, Submission]]
+) -> tuple[list[Case], list[Case]]:
+    # One at a time: Prolific throttles simultaneous payments from one wallet.
+    approved: list[Case] = []
+    refused: list[Case] = []
+    updates = {}
+    try:
+        for rater, submission in due:
+            try:
+                client.approve(submission.id)
+            except Refused as error:
+                if error.status in {401, 402}:
+                    raise
+                now = client.submission(submission.id)
+                if now is None or now.status not in PAID:
+                    refused.append(Case(rater, submission, str(error)))
+                    continue
+            census.add([paid := submission.model_copy(update={"status": Status.APPROVED})])
+            approved.append(Case(rater, paid))
+            updates[rater.participant] = paid.status.value, rater.prolific_exclusion
+    except CrowdvalError as error:
+        raise CrowdvalError(
+            f"Stopped after {len(approved)} of {len(due)} approvals. {error}"
+        ) from error
+    finally:
+        record_prolific(study, updates)
+    return approved, refused
+
+
+def _undecided(study: Study, census: Census, matches: Mapping[str, Submission]) -> tuple[Case, ...]:
+    cases = list(code_but_no_data(study, census))
+    people = census.by_person()
+    for rater in census.raters:
+        if rater.answered_all and (chosen := matches.get(rater.participant)):
+            others = (row for row in people[chosen.participant_id] if row.id != chosen.id)
+            cases += (Case(rater, row, "a second submission for the same work") for row in others)
+    return tuple(c for c in cases if c.submission and c.submission.status == Status.AWAITING_REVIEW)
+
+
+def _hourly_pay(
+    client: Client, study: Study, census: Census, remote: RemoteStudy
+) -> HourlyPay | None:
+    finishers = {rater.prolific_id for rater in census.raters if rater.answered_all}
+    rows = [
+        row
+        for row in census.submissions.values()
+        if row.study == remote.id and row.participant_id in finishers
+    ]
+    times = [
+        (row.completed_at - row.started_at).total_seconds() / 60
+        for row in rows
+        if row.status in {*PAID, Status.AWAITING_REVIEW} and row.started_at and row.completed_at
+    ]
+    if not times or (minutes := median(times)) <= 0:
+        return None
+    currency = client.currency()
+    minimum = MINIMUM_HOURLY_CENTS.get(currency, study.settings.prolific.minimum_hourly_cents)
+    shortfall = cents_for(minutes, minimum) - remote.reward
+    paid = (row for row in rows if row.status in PAID)
+    bonuses = _still_owed(client, paid, round(shortfall)) if shortfall > 0 else {}
+    path = study.folder / f"bonuses-{remote.id}.csv"
+    if bonuses:
+        # As Prolific's bulk bonus form takes it: no header, and whole currency, not cents.
+        lines = "".join(f"{person},{cents / 100:.2f}\n" for person, cents in bonuses.items())
+        write_atomically(path, lines.encode())
+        path.chmod(0o600)
+    else:
+        path.unlink(missing_ok=True)
+    hourly = remote.reward * 60 / minutes
+    return HourlyPay(remote.id, currency, minutes, hourly, bonuses, path if bonuses else None)
+
+
+def _still_owed(client: Client, paid: Iterable[Submission], shortfall: int) -> dict[str, int]:
+    owed: dict[str, int] = {}
+    for row in paid:
+        detail = client.submission(row.id)  # Lists do not show bonuses.
+        if detail is None:
+            raise CrowdvalError(
+                f"Prolific did not show submission {row.id}, so its bonuses are unknown and no "
+                "bonus list was written; run the command again."
+            )
+        left = owed.get(row.participant_id, shortfall)
+        owed[row.participant_id] = left - round(sum(detail.bonus_payments or ()))
+    return {person: cents for person, cents in owed.items() if cents > 0}
