@@ -49,14 +49,14 @@ class Report:
 
     @property
     def cautions(self) -> list[str]:
-        """What qualifies the finding: a conclusion that can change, no sync, a changed plan."""
-        return cautions(self.results, self.dataset)
+        """What qualifies the finding: no sync with Prolific, or a departure from the protocol."""
+        return cautions(self.dataset)
 
     def sunshine(
-        self, theme: str = ALL, question: str | None = None, labels: int | None = None
+        self, theme: str = ALL, question: str | None = None, compact: bool = False
     ) -> "Figure":
-        """Draw one theme's items, or all, as rays. `labels` limits how many are named."""
-        return sunshine.sunshine(self.results, theme, question, labels)
+        """Draw one theme's items, or all, as rays. `compact` labels only as many as fit a page."""
+        return sunshine.sunshine(self.results, theme, question, compact)
 
     def forest(self, question: str | None = None) -> "Figure":
         """Draw each item group's mean, pooled and by theme."""

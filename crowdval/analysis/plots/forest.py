@@ -78,6 +78,6 @@ def _draw(
     for row in rows.to_dict("records"):
         name = style.shorten(row["series"] + suffix, 7, 80)
         write(_LEFT - 6, row["y"], name, style.MUTED, "right")
-        value = style.interval(row["mean"], row["ci_low"], row["ci_high"])
+        value = style.interval(row["mean"], row["ci_low"], row["ci_high"], bool(bipolar))
         write(style.PAGE_WIDTH - 6, row["y"], value, ha="right")
     return sheet.figure

@@ -45,8 +45,18 @@ _KNOWN = {
 }
 _KNOWN |= {"democratic": _KNOWN["liberal"], "republican": _KNOWN["conservative"]}
 # Neither blue nor red, which readers would take for sides.
-_COLORS = ("#7b4fa3", "#c77c00", "#13868f", "#3a3a3a", "#c2569b", "#7d8a1c", "#8a5a3a")
-_MARKERS = ("D", "^", "v", "P", "X", "p", "*", "h", "d")
+_COLORS = (
+    "#7b4fa3",
+    "#c77c00",
+    "#13868f",
+    "#3a3a3a",
+    "#c2569b",
+    "#7d8a1c",
+    "#8a5a3a",
+    "#e0885e",
+    "#a9a1d9",
+)
+_MARKERS = ("D", "^", "v", "P", "X", "p", "*", "h")
 
 
 def looks(groups: Iterable[str]) -> dict[str, Look]:
@@ -94,7 +104,9 @@ def rating_axis(axes: Axes, along: Literal["x", "y"], results: Results, question
     ticks = [scale.floor + (1 - scale.floor) * step / 4 for step in range(5)]
     axes.set(**{f"{along}lim": (scale.floor - 0.02, 1.02), f"{along}ticks": ticks})
     low, high = ends(question)
-    label = f"\u2190 {low}      mean {shorten(question, 8, 80)}      {high} \u2192"
+    label = ("\u00a0" * 8).join(
+        [f"\u2190 {low}", f"mean {shorten(question, 8, 80)}", f"{high} \u2192"]
+    )
     (axes.xaxis if along == "x" else axes.yaxis).set_label_text(label, size=8, parse_math=False)
     if scale.bipolar:
         span, line = (axes.axvspan, axes.axvline) if along == "x" else (axes.axhspan, axes.axhline)
@@ -102,15 +114,14 @@ def rating_axis(axes: Axes, along: Literal["x", "y"], results: Results, question
         line(0, color=MUTED, linewidth=0.5, zorder=1)
 
 
-def interval(value: float, low: float, high: float) -> str:
-    """Write a value with its interval, if it has one."""
-    return signed(value) + ("" if math.isnan(low) else f" [{signed(low)}, {signed(high)}]")
+def interval(value: float, low: float, high: float, plus: bool = True) -> str:
+    """Write a value with its interval, if it has one. `plus` puts a sign on positive numbers."""
 
+    def write(number: float) -> str:
+        text = f"{number:{'+' * plus}z.2f}"
+        return "0.00" if text == "+0.00" else text.replace("-", "\u2212")
 
-def signed(value: float) -> str:
-    """Write a number to two decimals with its sign."""
-    text = f"{value:+.2f}"
-    return "0.00" if text[1:] == "0.00" else text.replace("-", "\u2212")
+    return write(value) + ("" if math.isnan(low) else f" [{write(low)}, {write(high)}]")
 
 
 @lru_cache(maxsize=4096)

@@ -18,9 +18,10 @@ from crowdval.errors import CrowdvalError
 
 MOST_LABELS = 200
 """Up to this many items are all labeled, on a figure that grows to hold them."""
-PAGE_LABELS = 36
-"""About as many labels as fit the width of a page."""
+COMPACT_WIDTH = 7.7
+"""Inches: the widest that a compact figure gets."""
 
+_COMPACT_LABELS = (36, 32, 28, 24, 20, 16, 12, 8)
 _BAND = 11.0  # the width of the dial's scale, in points
 _HUB = 0.1  # the share of the radius at which rays start
 
@@ -33,7 +34,7 @@ class _Line:
 
 
 def sunshine(
-    results: Results, theme: str = ALL, question: str | None = None, labels: int | None = None
+    results: Results, theme: str = ALL, question: str | None = None, compact: bool = False
 ) -> Figure:
     """Draw the items of one theme, or of all, as rays on a half-disc.
 
@@ -44,8 +45,8 @@ def sunshine(
         results: The analysis.
         theme: One of `results.themes`, or `all`.
         question: The question that sets the angle; by default the main one.
-        labels: The most items to label, spread evenly over their order. By default all of them,
-            or `PAGE_LABELS` if there are more than `MOST_LABELS`.
+        compact: Label only as many items as fit the width of a page, spread evenly over their
+            order. This is always so for more than `MOST_LABELS` items.
     """
     question = style.question_of(results, question)
     items = _items(results, question, theme)
@@ -53,14 +54,12 @@ def sunshine(
     for column in ("mean", "ci_low", "ci_high"):
         share = (items[column].clip(floor, 1) - floor) / (1 - floor)
         items[f"{column}_angle"] = (2 * share - 1) * QUARTER_TURN
-    if labels is None:
-        labels = len(items) if len(items) <= MOST_LABELS else PAGE_LABELS
-    named = items.iloc[
-        np.unique(np.linspace(0, len(items) - 1, max(labels, 1)).round().astype(int))
-    ]
-
-    blocks = _blocks(named)
-    rim, angles, reach = _place(blocks, named["mean_angle"].to_numpy())
+    for most in _COMPACT_LABELS if compact or len(items) > MOST_LABELS else [len(items)]:
+        named = _labeled(items, most)
+        blocks = _blocks(named, plus=bool(floor))
+        rim, angles, reach = _place(blocks, named["mean_angle"].to_numpy())
+        if 2 * reach[0] <= 72 * COMPACT_WIDTH:
+            break
     detour = np.abs(angles - named["mean_angle"].to_numpy()).max()
     radius = rim * (0.92 - 0.16 * min(detour, 1)) - _BAND - 5
     half_width, height = max(style.PAGE_WIDTH / 2, reach[0]), reach[1]
@@ -86,9 +85,13 @@ def sunshine(
     turns = radius * (0.95 - 0.045 * (np.arange(len(items)) % 10))
     items["arc_radius"] = items["length"] if has_length else turns
     named = items.loc[named.index].assign(label_angle=angles)
+    deepest = max(
+        ((named["ci_low"] <= at) & (at <= named["ci_high"])).sum() for at in named["mean"]
+    )
+    shade = 0.4 / max(deepest, 4)  # so that piled beams never hide the rays
     for group, look in reversed(key.items()):
         _draw_rays(axes, items[items["item_group"] == group], look, radius, len(items))
-        _draw_intervals(axes, named[named["item_group"] == group], look, radius, rim, len(named))
+        _draw_intervals(axes, named[named["item_group"] == group], look, radius, rim, shade)
     for block, angle in zip(blocks, angles, strict=True):
         _write(axes, block, angle, rim)
     return sheet.figure
@@ -112,10 +115,19 @@ def _items(results: Results, question: str, theme: str) -> pd.DataFrame:
     return items.sort_values(["mean", "label"], ignore_index=True)
 
 
-def _blocks(named: pd.DataFrame) -> list[list[_Line]]:
+def _labeled(items: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Choose items evenly over their order; of those with one mean, the one most often rated."""
+    if len(items) <= most:
+        return items
+    distinct = items.sort_values("n", kind="stable").drop_duplicates("mean", keep="last")
+    places = np.linspace(0, len(distinct) - 1, most).round().astype(int)
+    return distinct.sort_index().iloc[np.unique(places)]
+
+
+def _blocks(named: pd.DataFrame, plus: bool) -> list[list[_Line]]:
     """Word each label: on several lines if few must share the rim, else on one."""
-    values = list(map(style.interval, named["mean"], named["ci_low"], named["ci_high"]))
-    if len(named) <= PAGE_LABELS + 4:
+    values = [style.interval(*row, plus) for row in named[["mean", "ci_low", "ci_high"]].to_numpy()]
+    if len(named) <= 40:
         size, most = (8.0, 3) if len(named) <= 20 else (7.0, 2 + (len(named) <= 30))
         return [
             [_Line(line, size, style.INK) for line in style.wrap(label, size, 92, most)]
@@ -181,12 +193,13 @@ def _draw_dial(
         _text(axes, x, -8.5 * scale, "length: relevance", 6.5 * scale, color=style.MUTED)
     _lines(axes, grid, style.FAINT, 0.4, zorder=1)
     values = np.linspace(-1 if margin else 0, 1, 9)
+    size = min(6.5 * scale, 9)
     for angle, value in zip(ticks, values, strict=True):
         if margin or value % 0.25 == 0:
             text = f"{value:+g}".replace("-", "\u2212") if margin and value else f"{value:g}"
-            end = QUARTER_TURN - 8 / radius
-            x, y = fan.points(np.clip(angle, -end, end), radius + 3 + 0.29 * _BAND)
-            _text(axes, x, y, text, 6.5, rotation=-np.degrees(angle), zorder=4)
+            end = QUARTER_TURN - 1.2 * size / radius
+            x, y = fan.points(np.clip(angle, -end, end), radius + 3 + _BAND / 2 - 0.36 * size)
+            _text(axes, x, y, text, size, rotation=-np.degrees(angle), zorder=4)
 
 
 def _name_ends(axes: Axes, radius: float, question: str, floor: float, scale: float) -> None:
@@ -210,7 +223,7 @@ def _draw_rays(
 
 
 def _draw_intervals(
-    axes: Axes, named: pd.DataFrame, look: style.Look, radius: float, rim: float, count: int
+    axes: Axes, named: pd.DataFrame, look: style.Look, radius: float, rim: float, shade: float
 ) -> None:
     """Draw each labeled item's beam, and the line that leads from its ray to its label."""
     if named.empty:
@@ -224,10 +237,9 @@ def _draw_intervals(
     low, high, at = (known[c].to_numpy() for c in ("ci_low_angle", "ci_high_angle", "arc_radius"))
     edges = fan.arcs(low, high, known["length"].to_numpy())
     beams = np.concatenate([np.zeros((len(known), 1, 2)), edges], axis=1)
-    faint = min(0.09, 0.25 / count**0.5)
-    shading = PolyCollection(list(beams), facecolors=look.color, alpha=faint, zorder=1)
+    shading = PolyCollection(list(beams), facecolors=look.color, alpha=shade, zorder=1)
     axes.add_collection(shading, autolim=False)
-    _lines(axes, fan.arcs(low, high, at), look.color, 0.8 if count <= 40 else 0.55, zorder=2)
+    _lines(axes, fan.arcs(low, high, at), look.color, 0.7, zorder=2)
 
 
 def _note(items: pd.DataFrame, labeled: int, question: str, margin: str) -> str:
@@ -237,6 +249,7 @@ def _note(items: pd.DataFrame, labeled: int, question: str, margin: str) -> str:
         "" if missing.all() else "Length: mean relevance.",
         "Rays with no relevance rating have full length." if 0 < missing.mean() < 1 else "",
         margin,
+        "Equal means share a ray." * (items["mean"].nunique() < 0.8 * len(items)),
         f"{labeled} of {len(items):,} items are labeled." * (labeled < len(items)),
     ]
     return " ".join(filter(None, parts))

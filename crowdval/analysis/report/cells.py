@@ -13,11 +13,12 @@ DASH = "\u2013"
 MOST_ROWS = 4_000
 
 Row = Mapping[Any, Any]
-Cell = str | Callable[[Row], str]
+Writer = Callable[[Row], str]
+Cell = str | Writer
 """The name of a column to show as it is, or a function of the row."""
 
 
-def number(column: str, digits: int = 2) -> Cell:
+def number(column: str, digits: int = 2) -> Writer:
     """Show a number."""
 
     def write(row: Row) -> str:
@@ -27,12 +28,12 @@ def number(column: str, digits: int = 2) -> Cell:
     return write
 
 
-def percent(column: str) -> Cell:
+def percent(column: str) -> Writer:
     """Show a share."""
     return lambda row: DASH if pd.isna(row[column]) else f"{row[column]:.0%}"
 
 
-def p_value(column: str) -> Cell:
+def p_value(column: str) -> Writer:
     """Show a p-value. One just under 0.05 is never rounded up to it."""
 
     def write(row: Row) -> str:
@@ -44,14 +45,13 @@ def p_value(column: str) -> Cell:
     return write
 
 
-def estimate(column: str, interval: str = "ci", signed: bool = True) -> Cell:
+def estimate(column: str, interval: str = "ci", signed: bool = True) -> Writer:
     """Show a value with the interval in the columns `interval`_low and `interval`_high."""
 
     def write(row: Row) -> str:
         if math.isnan(row[column]):
             return DASH
-        text = style.interval(row[column], row[f"{interval}_low"], row[f"{interval}_high"])
-        return text if signed else text.replace("+", "")
+        return style.interval(row[column], row[f"{interval}_low"], row[f"{interval}_high"], signed)
 
     return write
 

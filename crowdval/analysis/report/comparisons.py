@@ -63,8 +63,8 @@ def group_means(results: Results) -> list[Grid]:
         {
             "Items": number("n_items", 0),
             "Ratings": number("n", 0),
-            "Mean, for words\nof their kind": estimate("mean"),
-            "Mean, for\nthese words": estimate("mean", "these_ci"),
+            "Mean, for words\nof their kind": estimate("mean", signed=False),
+            "Mean, for\nthese words": estimate("mean", "these_ci", signed=False),
             "Don't know": lambda row: f"{row['unsure_rate']:.1%}" if row["n_unsure"] else "",
         },
         "Brackets are 95% intervals. Those for words of their kind allow for new items as well as "

@@ -43,7 +43,7 @@ def report_files(results: Results, dataset: Dataset) -> dict[str, bytes]:
     sections: dict[str, Sequence[Block]] = {
         "Finding": [
             Finding(results.finding.sentence),
-            *_bullets([*results.finding.details, *cautions(results, dataset)]),
+            *_bullets([*results.finding.details, *cautions(dataset)]),
         ],
         "Sunshine plots": [*figures.sunshines(), *_undrawn(results)],
         "Item groups": [figures.forest(), *tables["means"], *comparisons.group_means(results)],
@@ -104,27 +104,23 @@ def report_files(results: Results, dataset: Dataset) -> dict[str, bytes]:
     }
 
 
-def cautions(results: Results, dataset: Dataset) -> list[str]:
+def cautions(dataset: Dataset) -> list[str]:
     """List what a reader of the finding must also know."""
-    lines = [_sensitivity(results)] if results.sensitivity["changed"].any() else []
-    if (study := dataset.study) and not study.simulated:
-        lines += [] if study.last_sync else [methods.NEVER_SYNCED]
-        lines += (
-            [f"Departure from the protocol: {d}" for d in study.plan.departures]
-            if study.plan
-            else []
-        )
-    return lines
+    study = dataset.study
+    if study is None or study.simulated:
+        return []
+    departures = study.plan.departures if study.plan else ()
+    unsynced = [] if study.last_sync else [methods.NEVER_SYNCED]
+    return [*unsynced, *(f"Departure from the protocol: {text}" for text in departures)]
 
 
 def _sensitivity(results: Results) -> str:
     rows = results.sensitivity
     if variants := rows.loc[rows["changed"].eq(True), "variant"].unique().tolist():
         return f"At least one conclusion changes under another analysis: {listed(variants)}."
-    others = rows["variant"].nunique() - 1
-    if others < 1:
-        return "These data allow no other balance or exclusion rule to compare with."
-    return f"No conclusion changes under another balance or exclusion rule ({others} tried)."
+    if others := rows["variant"].unique()[1:].tolist():
+        return f"No conclusion changes under any other analysis that was tried: {listed(others)}."
+    return "These data allow no other balance or exclusion rule to compare with."
 
 
 def _undrawn(results: Results) -> list[str]:

@@ -43,7 +43,10 @@ class Figures:
 
     def forest(self) -> Picture:
         """Draw the item groups' means."""
-        return Picture(self._keep("forest", forest.forest(self.results)), "Forest plot.")
+        return Picture(
+            self._keep("forest", forest.forest(self.results)),
+            "Forest plot of the item groups' means.",
+        )
 
     def by_rater_group(self) -> Iterator[Picture]:
         """Draw the means by rater group, if raters have groups."""
@@ -66,7 +69,7 @@ class Figures:
         whole = self._keep(name, figure)
         if figure.get_figwidth() <= _WIDEST_ON_PAPER:
             return Picture(whole, caption)
-        fewer = sunshine.sunshine(self.results, theme, labels=sunshine.PAGE_LABELS)
+        fewer = sunshine.sunshine(self.results, theme, compact=True)
         compact = self._keep(f"{name}-compact", fewer)
         caption += f" figures/{name}.pdf labels every item; {name}-compact.pdf fits a page."
         if figure.get_figwidth() <= _WIDEST_ON_SCREEN:

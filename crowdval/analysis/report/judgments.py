@@ -8,9 +8,9 @@ from crowdval.analysis.results import ALL, Results
 
 _LONGEST_ITEM = 400
 _MEASURES = {
-    "spearman_distance": "Spearman: distance against size of lean",
+    "spearman_distance": "Spearman: distance",
     "spearman_distance_within": "Spearman: distance, within item groups",
-    "spearman_score": "Spearman: model's score against rating",
+    "spearman_score": "Spearman: score",
     "spearman_score_within": "Spearman: score, within item groups",
     "spearman_score_unpicked": "Spearman: score, without items picked by it",
     "alpha_interval": "Krippendorff's alpha, interval",
@@ -74,6 +74,8 @@ def correlations(results: Results, pooled: bool) -> list[Grid]:
             "Ceiling": number("ceiling"),
             "Circular": lambda row: "circular" if row["circular"] is True else "",
         },
+        "The model's signed score is set against the mean rating. So is its distance, but on a "
+        "two-sided question against how far that mean is from neutral. "
         f"{_scopes(rows)} p permutes items within themes. The ceiling is what a perfect model "
         "would reach against ratings this noisy. A circular row is no test of the model, because "
         "the items were picked by that measure.",
@@ -126,7 +128,7 @@ def items(results: Results, question: str) -> list[Grid]:
         {**_themes(results), "Item": _item, "Item group": "item_group"},
         {
             "Ratings": number("n", 0),
-            "Mean": estimate("mean"),
+            "Mean": estimate("mean", signed=False),
             "Verdict": lambda row: row["verdict"] + "\ncontested" * (row["contested"] is True),
             "Gap between\nrater groups": number("gap"),
             **({"Don't\nknow": percent("unsure_rate")} if rows["n_unsure"].any() else {}),

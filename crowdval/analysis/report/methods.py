@@ -3,6 +3,7 @@
 from datetime import datetime
 from importlib.metadata import version
 
+from crowdval.analysis.items import REFERENCES
 from crowdval.analysis.report.sample import analyzed
 from crowdval.analysis.results import Results
 from crowdval.analysis.sources.dataset import Dataset
@@ -136,6 +137,9 @@ def _statistics(results: Results) -> list[str]:
         "We measured a group's lean as the root mean square of its item means, corrected for "
         "rating noise, and called the group neutral if a one-sided 5% test put it below a margin "
         f"of {results.options.margin:g}.": results.neutrality["rms_lean"].notna().any(),
+        "A finding of neutrality also required a reference group to lean significantly more.": bool(
+            results.lean_comparisons["group_b"].isin(REFERENCES).any()
+        ),
         "Agreement between model and raters is Spearman's correlation over items, with p-values "
         "from permutations within themes.": any(m.startswith("spearman") for m in agreed),
         "Agreement among raters is given as Krippendorff's alpha and ICC(1), beside the "

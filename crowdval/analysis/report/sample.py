@@ -3,7 +3,7 @@
 import pandas as pd
 
 from crowdval.analysis.raters import COMPLETE
-from crowdval.analysis.report.cells import estimate, grid, number, p_value, percent
+from crowdval.analysis.report.cells import DASH, estimate, grid, number, percent
 from crowdval.analysis.report.page import Grid
 from crowdval.analysis.results import Results
 from crowdval.analysis.sources.dataset import Dataset
@@ -65,7 +65,7 @@ def by_rater_group(results: Results) -> list[Grid]:
         {
             "Raters": number("n_raters", 0),
             "Ratings": number("n", 0),
-            "Mean": estimate("mean"),
+            "Mean": estimate("mean", signed=False),
             "Interval is about": "scope",
             "Don't know": percent("unsure_rate"),
         },
@@ -73,17 +73,18 @@ def by_rater_group(results: Results) -> list[Grid]:
 
 
 def sensitivity(results: Results) -> list[Grid]:
-    """List each conclusion under each other way to analyze."""
+    """Set each conclusion against each other way to analyze."""
     rows = results.sensitivity
-    rows = rows.iloc[pd.factorize(rows["claim"])[0].argsort(kind="stable")]
-    return grid(
-        "Each conclusion under each variant",
-        rows.assign(claim=rows["claim"].mask(rows["claim"].duplicated(), "")),
-        {"Claim": "claim", "Variant": "variant"},
-        {
-            "Raters": number("n_raters", 0),
-            "Estimate": number("estimate"),
-            "p": p_value("p_value"),
-            "Conclusion": lambda row: row["conclusion"] + " (changed)" * bool(row["changed"]),
-        },
-    )
+    value = number("estimate")
+    cells = {
+        (row["claim"], row["variant"]): f"{value(row)}\n{row['conclusion']}"
+        + "\n(changed)" * bool(row["changed"])
+        for row in rows.to_dict("records")
+    }
+    sizes = rows.drop_duplicates("variant").set_index("variant")["n_raters"]
+    header = ["Claim", *(f"{variant}\n({n:,} raters)" for variant, n in sizes.items())]
+    body = [
+        [claim, *(cells.get((claim, variant), DASH) for variant in sizes.index)]
+        for claim in rows["claim"].unique()
+    ]
+    return [Grid("Each estimate and conclusion under each variant", header, body)] if body else []

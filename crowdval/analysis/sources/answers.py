@@ -60,7 +60,7 @@ class Wording:
 
     def could_be_point(self, text: str, low: float, high: float) -> bool:
         """Say whether an answer looks like one given on this scale."""
-        number = _number(text)
+        number = number_in(text)
         if number is not None:
             return low <= number <= high
         return self._is_label(text) or strength(text) is not None
@@ -69,7 +69,7 @@ class Wording:
         """Return the number that each of one question's answers stands for, where it is certain."""
         texts = list(texts)
         count = int(high - low) + 1
-        numbers = {text: number for text in texts if (number := _number(text)) is not None}
+        numbers = {text: number for text in texts if (number := number_in(text)) is not None}
         readings = []
         for labels in self.labels:
             if len(labels) == count:
@@ -100,7 +100,7 @@ def strength(text: str) -> int | None:
     return _POLES[pole] * _STRENGTHS[adverb] if pole in _POLES and adverb in _STRENGTHS else None
 
 
-def _number(text: str) -> float | None:
+def number_in(text: str) -> float | None:
     """Read "7", "7 - Very conservative" or "Very conservative (7)"."""
     labeled = _NUMBER_FIRST.match(text) or _NUMBER_LAST.search(text)
     return parse_number(labeled[1] if labeled else text)

@@ -9,10 +9,13 @@ from crowdval.analysis.sources.answers import Wording
 from crowdval.analysis.sources.columns import Columns, constant, respell, spelled, where
 from crowdval.analysis.sources.dataset import Dataset
 from crowdval.analysis.sources.scales import Scales
-from crowdval.analysis.wording import count
 from crowdval.errors import CrowdvalError
 
 MAX_QUESTIONS = 50
+UNNAMED_QUESTION = (
+    "Answers that name no question were taken for leaning, from liberal (low) to conservative "
+    "(high). If they rate something else, name it, as in --scale quality=1:5."
+)
 _UNSURE = "unsure"
 _ABSENT = {"NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL"}  # as R and pandas write no label
 
@@ -23,11 +26,13 @@ def check(table: Columns, scales: Scales, wording: Wording, notes: list[str]) ->
     if skipped.all():
         raise CrowdvalError(f"{table.source} holds no ratings; is it the right file?")
     if skipped.any():
-        notes = [*notes, f"{count(int(skipped.sum()), 'answer')} left blank count in no statistic."]
+        notes = [*notes, f"Skipped answers ({int(skipped.sum()):,}) count in no statistic."]
         table = table.take(~skipped)
     asked = "question" in table and (table["question"] != "").any()
     if not asked:
         table = table.with_columns(question=constant(scales.default_question, len(table)))
+        if not scales.named:
+            notes = [*notes, UNNAMED_QUESTION]
     for name in ("participant", "item", "question"):
         if (empty := table[name] == "").any():
             raise table.error(empty, f"{name} is empty; fill it in or delete the row.")

@@ -27,9 +27,9 @@ class Heading:
     rest: str
 
 
-def readings(text: str) -> list[Heading]:
+def readings(text: str, named: Sequence[str]) -> list[Heading]:
     """Return each way to split a heading, the whole of it first."""
-    found = [Heading(text, "")]
+    found = [Heading(text, ""), *_joined(text, named)]
     if bracketed := _BRACKETED.fullmatch(text):
         found.append(Heading(bracketed[2], bracketed[1]))
     breaks = list(_BREAK.finditer(text))
@@ -42,7 +42,7 @@ def readings(text: str) -> list[Heading]:
     return found
 
 
-def likeliest(text: str) -> Heading:
+def likeliest(text: str, named: Sequence[str]) -> Heading:
     """Split a heading with no list of items to go by."""
     if bracketed := _BRACKETED.fullmatch(text):
         return Heading(bracketed[2].strip(), bracketed[1])
@@ -52,7 +52,15 @@ def likeliest(text: str) -> Heading:
     quote = _QUOTED.search(text)
     if quote and "?" in text:
         return Heading(quote[1] or quote[2], text.replace(quote[0], ""))
-    return Heading(text, "")
+    return next(iter(_joined(text, named)), Heading(text, ""))
+
+
+def _joined(text: str, named: Sequence[str]) -> list[Heading]:
+    """Split a heading such as "leaning_gun" or "gun.leaning"."""
+    question = "|".join(map(re.escape, [*named, *_CUES]))
+    forms = (rf"(?P<q>{question})[_.:]\s*(?P<item>.+)", rf"(?P<item>.+)[_.](?P<q>{question})")
+    matches = (re.fullmatch(form, text, re.IGNORECASE) for form in forms)
+    return [Heading(match["item"], match["q"]) for match in matches if match]
 
 
 def mentions(text: str, name: str) -> bool:
@@ -63,14 +71,14 @@ def mentions(text: str, name: str) -> bool:
 def question_in(text: str, named: Sequence[str]) -> str | None:
     """Return the question that a heading asks: one named by the user, or one of the usual two."""
     words = normalize_name(text).split("_")
-    cued = [name for name, cue in _CUES.items() if any(re.fullmatch(cue, word) for word in words)]
+    cued = [name for word in words for name, cue in _CUES.items() if re.fullmatch(cue, word)]
     found = [name for name in named if mentions(text, name)]
     found += [name for name in cued if not named or name in named]
     return found[0] if found else None
 
 
 class ItemFinder:
-    """Looks items up by their text or by what raters saw, exactly or else in any letter case."""
+    """Looks items up by their text or by what raters saw, exactly or else by their words alone."""
 
     def __init__(self, items: pd.DataFrame) -> None:
         self._exact: dict[str, list[int]] = {}
@@ -78,13 +86,9 @@ class ItemFinder:
         for row, texts in enumerate(zip(items["item"], items["display"], strict=True)):
             for text in set(texts) - {""}:
                 self._exact.setdefault(text, []).append(row)
-            for text in set(map(_loose, texts)) - {""}:
+            for text in set(map(normalize_name, texts)) - {""}:
                 self._loose.setdefault(text, []).append(row)
 
     def rows(self, text: str) -> list[int]:
         """Return the positions of the items with this text: several if several themes have it."""
-        return self._exact.get(text) or self._loose.get(_loose(text), [])
-
-
-def _loose(text: str) -> str:
-    return " ".join(text.casefold().replace("\u2019", "'").split()).strip('"\u201c\u201d')
+        return self._exact.get(text) or self._loose.get(normalize_name(text), [])

@@ -77,5 +77,5 @@ def _names_items(headers: Sequence[str], items: pd.DataFrame | None) -> bool:
     if items is None:
         return False
     finder = ItemFinder(items)
-    named = [any(finder.rows(split.item) for split in readings(text)) for text in headers]
+    named = [any(finder.rows(split.item) for split in readings(text, ())) for text in headers]
     return 2 * sum(named) > len(named)

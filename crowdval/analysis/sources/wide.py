@@ -5,50 +5,34 @@ Only answers to items, the rater's group and whether they finished are taken fro
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from crowdval.analysis.sources import headings, raters
 from crowdval.analysis.sources.answers import Wording
+from crowdval.analysis.sources.checking import UNNAMED_QUESTION
 from crowdval.analysis.sources.columns import Columns, respell, spelled, stacked, where
+from crowdval.analysis.sources.matching import (
+    Column,
+    Rated,
+    check_repeats,
+    find_items,
+    guess_items,
+    shown,
+)
 from crowdval.analysis.sources.scales import Scales
+from crowdval.analysis.wording import listed
 from crowdval.errors import CrowdvalError
 from crowdval.tables import normalize_name
 
-_NOT_ITEMS = re.compile(
-    r"|unnamed_\d+|(participant|rater|worker|respondent|subject|response|prolific)(_?p?id)?|id"
-    r"|rater_group|status|simulated|timestamp"
-)
-_ABOUT_THE_RATER = re.compile(
-    r"age|sex|gender|race|ethnicity|education|income|ideology|party|pid\d?|politics|group|consent"
-    r"|condition|order|batch|duration|progress|finished|score|name|e_?mail|zip|attention\w*"
-)
-_ADDRESSES_THE_RATER = re.compile(r"\b(you|your|yourself|I|select)\b")
+_RESERVED = {"", "participant", "rater_group", "status", "simulated"}
 _QUALTRICS_QUESTION = re.compile(r'"ImportId":\s*"(\d+_)?QID')
+_QUALTRICS_EXTRA = re.compile(r" - (Text|Display Order|\w+ Click|Page Submit|Click Count)\b( - |$)")
 _QUALTRICS_NOT_REAL = {
     **dict.fromkeys(("1", "17", "survey_preview", "2", "survey_test"), "preview"),
     **dict.fromkeys(("8", "9", "12", "spam", "preview_spam", "imported_spam"), "spam"),
 }
-
-
-@dataclass(frozen=True)
-class _Column:
-    """A column that may hold answers: its place, its wording and any short name beside that."""
-
-    index: int
-    wording: str
-    name: str = ""
-
-
-@dataclass(frozen=True)
-class _Rated:
-    """A column of answers to one question about one item."""
-
-    column: _Column
-    theme: str
-    heading: headings.Heading
 
 
 def is_qualtrics(table: Columns) -> bool:
@@ -77,12 +61,11 @@ def lengthen(
     notes: list[str] = []
     answered = [c for c in columns if _share(table.cells[c.index], on_scale, wording) > 0.5]
     if items is None:
-        rated = [_Rated(c, "", headings.likeliest(c.wording)) for c in answered]
-        rated = [each for each in rated if not _is_about_rater(each.heading)]
-        if any(each.heading.rest for each in rated):  # the items are the rows of grids
-            rated = [each for each in rated if each.heading.rest]
+        rated = guess_items(columns, answered, scales.named)
+        names = listed(dict.fromkeys(each.heading.item for each in rated), 5)
+        notes.append(f"With no --items, {len(rated):,} columns were taken for items: {names}.")
     else:
-        rated = _listed(table.source, columns, items)
+        rated = find_items(table.source, columns, items, scales.named)
     if len(rated) < (2 if items is None else 1):
         raise CrowdvalError(
             f"{table.source} has no columns participant, item and value, nor a column for each "
@@ -93,38 +76,37 @@ def lengthen(
     others = [column for column in columns if column not in taken]
     groups, source = _groups(table, others, rater_group)
     if source:
-        notes.append(f"Rater groups are from the column {_shown(source)}.")
+        notes.append(f"Rater groups are from the column {shown(source)}.")
     if passed := [c for c in answered if c not in taken and c != source]:
         notes.append(
             "Columns not read as items, though their answers fit the scale: "
-            f"{', '.join(map(_shown, passed[:8]))}{', and others' if passed[8:] else ''}. "
-            "To have one read, list it with --items."
+            f"{listed(column.wording for column in passed)}. --items can list them as items."
         )
-    questions = [
-        headings.question_in(f"{each.column.name} {each.heading.rest}", scales.named)
-        or scales.default_question
-        for each in rated
-    ]
-    notes += _check_repeats(table.source, rated, questions)
+    asked = [headings.question_in(f"{r.column.name} {r.heading.rest}", scales.named) for r in rated]
+    questions = [question or scales.default_question for question in asked]
+    if None in asked and not scales.named:
+        notes.append(UNNAMED_QUESTION)
+    notes += check_repeats(table, rated, questions)
     return _stack(table.with_columns(rater_group=groups), rated, questions), notes
 
 
-def _plain(table: Columns) -> tuple[Columns, list[_Column]]:
+def _plain(table: Columns) -> tuple[Columns, list[Column]]:
     pairs = enumerate(zip(table.headers, table.names, strict=True))
-    return table, [_Column(i, header) for i, (header, n) in pairs if not _NOT_ITEMS.fullmatch(n)]
+    return table, [Column(i, header) for i, (header, n) in pairs if n not in _RESERVED]
 
 
 def _import_ids(table: Columns) -> int | None:
     return next((i for i, text in enumerate(table.cells[0][:2]) if '"ImportId"' in text), None)
 
 
-def _qualtrics(table: Columns) -> tuple[Columns, list[_Column]]:
+def _qualtrics(table: Columns) -> tuple[Columns, list[Column]]:
     ids = _import_ids(table)
     columns = [
-        _Column(index, cells[0] if ids != 0 else header, header)
+        Column(index, cells[0] if ids != 0 else header, header)
         for index, (header, cells) in enumerate(zip(table.headers, table.cells, strict=True))
         if (_QUALTRICS_QUESTION.search(cells[ids]) if ids is not None else cells[0] != header)
         and normalize_name(header) not in {"status", "finished", "progress"}
+        and not _QUALTRICS_EXTRA.search(cells[0])
     ]
     table = table.take(np.arange(1 if ids is None else ids + 1, len(table)))
     kind = respell(table["status"], lambda text: _QUALTRICS_NOT_REAL.get(normalize_name(text), ""))
@@ -140,43 +122,9 @@ def _share(cells: pd.Categorical, test: Callable[[str], object], wording: Wordin
     return float(passed[given].mean()) if given.any() else 0.0
 
 
-def _is_about_rater(heading: headings.Heading) -> bool:
-    if heading.rest:
-        return heading.item in {"Selected Choice", "Display Order"} or bool(
-            re.search(r" - Text$|^I (am|have|want|agree|consent)\b|Click|Submit", heading.item)
-        )
-    text = heading.item
-    return bool(
-        _ABOUT_THE_RATER.fullmatch(normalize_name(text))
-        or (" " in text and _ADDRESSES_THE_RATER.search(text))
-    )
-
-
-def _listed(source: str, columns: Sequence[_Column], items: pd.DataFrame) -> list[_Rated]:
-    finder = headings.ItemFinder(items)
-    themes, texts = items["theme"].tolist(), items["item"].tolist()
-    rated = []
-    for column in columns:
-        splits = [*headings.readings(column.wording), headings.Heading(column.name, column.wording)]
-        split = next((split for split in splits if finder.rows(split.item)), None)
-        if split is None or column.wording.endswith((" - Text", "Display Order")):
-            continue
-        rows = finder.rows(split.item)
-        if len(rows) > 1:
-            context = f"{column.name} {split.rest}"
-            rows = [row for row in rows if headings.mentions(context, themes[row])]
-        if len(rows) != 1:
-            raise CrowdvalError(
-                f"{source}, column {_shown(column)}: --items has {split.item[:60]!r} under several "
-                f"themes; name the theme in the heading, as in 'theme [{split.item[:20]}]'."
-            )
-        rated.append(_Rated(column, themes[rows[0]], headings.Heading(texts[rows[0]], split.rest)))
-    return rated
-
-
 def _groups(
-    table: Columns, others: Sequence[_Column], asked: str | None
-) -> tuple[pd.Categorical, _Column | None]:
+    table: Columns, others: Sequence[Column], asked: str | None
+) -> tuple[pd.Categorical, Column | None]:
     if asked is None and "rater_group" in table:
         return table["rater_group"], None
     political = [
@@ -189,12 +137,12 @@ def _groups(
         own = r"\b(your|yourself|are you|ideology|politic\w+)\b"
         found = [c for c in political if re.search(own, c.wording, re.IGNORECASE)]
         found = [
-            c for c in found if not headings.likeliest(c.wording).rest or "Choice" in c.wording
+            c for c in found if not headings.likeliest(c.wording, ()).rest or "Choice" in c.wording
         ]
         if len(found) != 1:
             return table["rater_group"], None
     else:
-        every = [*others, *(_Column(i, header) for i, header in enumerate(table.headers))]
+        every = [*others, *(Column(i, header) for i, header in enumerate(table.headers))]
         found = [
             c for c in every if normalize_name(asked) in map(normalize_name, (c.wording, c.name))
         ]
@@ -208,25 +156,7 @@ def _groups(
     return respell(cells, raters.political_group) if found[0] in political else cells, found[0]
 
 
-def _check_repeats(source: str, rated: Sequence[_Rated], questions: Sequence[str]) -> list[str]:
-    firsts: dict[tuple[str, str, str], _Rated] = {}
-    for each, question in zip(rated, questions, strict=True):
-        first = firsts.setdefault((each.theme, each.heading.item, question), each)
-        if normalize_name(first.heading.rest) != normalize_name(each.heading.rest):
-            raise CrowdvalError(
-                f"{source}: columns {_shown(first.column)} and {_shown(each.column)} ask different "
-                "things about one item; name each question by a word of its heading, as in "
-                "--scale clear=1:5 --scale offensive=1:7, or give them the same heading."
-            )
-    if len(firsts) == len(rated):
-        return []
-    return [
-        f"{len(rated) - len(firsts):,} columns repeat an earlier column's item and question, and "
-        "were read on the same scale. If any showed the scale reversed, recode it first."
-    ]
-
-
-def _stack(table: Columns, rated: Sequence[_Rated], questions: Sequence[str]) -> Columns:
+def _stack(table: Columns, rated: Sequence[Rated], questions: Sequence[str]) -> Columns:
     """Put the columns of answers one below the other, less the cells that were never shown."""
     answers = [table.cells[each.column.index] for each in rated]
     filled = [np.flatnonzero(cells != "") for cells in answers]
@@ -246,12 +176,7 @@ def _stack(table: Columns, rated: Sequence[_Rated], questions: Sequence[str]) ->
         "theme": spelled(which, [each.theme for each in rated]),
         "item": spelled(which, [each.heading.item for each in rated]),
         "question": spelled(which, questions),
-        "column": spelled(which, [_shown(each.column) for each in rated]),
+        "column": spelled(which, [shown(each.column) for each in rated]),
         "value": stacked([cells[kept] for cells, kept in zip(answers, filled, strict=True)]),
     }
     return Columns(table.source, list(columns), list(columns.values()), table.rows[rows])
-
-
-def _shown(column: _Column) -> str:
-    text = column.wording
-    return repr(text if len(text) <= 70 else f"{text[:35]}\u2026{text[-34:]}")
