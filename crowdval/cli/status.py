@@ -34,7 +34,7 @@ def command(study: Path, participants: bool, password: bool, simulated: bool) ->
             (
                 group.label,
                 summary.usable_raters(group.rater_group),
-                f"{min(group.usable)} to {max(group.usable)}",
+                group.usable_range,
                 group.target or "none",
                 group.needed,
             )

@@ -7,8 +7,7 @@ from pathlib import Path
 from crowdval.errors import CrowdvalError
 from crowdval.jobs.backup import BACKUPS_FOLDER
 from crowdval.study import load_study
-from crowdval.survey.corrections import erase_prolific_ids, erase_raters
-from crowdval.survey.records import open_records
+from crowdval.survey.corrections import count_unpaid, erase_prolific_ids, erase_raters
 
 
 @dataclass(frozen=True)
@@ -42,17 +41,10 @@ def erase(
     if bool(names) == prolific_ids:
         raise CrowdvalError("Name the raters to erase or give --prolific-ids, but not both.")
     loaded = load_study(study)
-    with open_records(loaded) as records:
-        affected = [
-            rater
-            for rater in records.raters()
-            if rater.prolific_id
-            and (prolific_ids or rater.prolific_id in names or rater.participant in names)
-        ]
-    unpaid = sum(rater.answered_all and rater.prolific_status != "APPROVED" for rater in affected)
     if confirm:
+        unpaid = count_unpaid(loaded, names)
         what = "every Prolific id" if prolific_ids else f"all data of {', '.join(names)}"
-        owed = f" {unpaid:,} of those who finished are not known to be paid." if unpaid else ""
+        owed = f" Finished, but not known to be paid: {unpaid:,}." if unpaid else ""
         confirm(f"This deletes {what}, and cannot be undone.{owed}")
     erased = erase_prolific_ids(loaded) if prolific_ids else erase_raters(loaded, names)
     for bonuses in loaded.folder.glob("bonuses-*.csv"):

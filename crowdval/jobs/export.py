@@ -54,5 +54,7 @@ def export(
         for rater in raters
     }
     write_table(path, columns, (row + about[row.participant] for row in ratings))
+    if with_prolific_ids:
+        path.chmod(0o600)
     written = len({row.participant for row in ratings})
     return Exported(path, len(ratings), written, sum(r.rated > 0 for r in raters) - written)

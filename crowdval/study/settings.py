@@ -3,7 +3,6 @@
 import hashlib
 import re
 import secrets
-import string
 from collections import Counter
 from collections.abc import Iterable
 from importlib.resources import files
@@ -20,6 +19,8 @@ from crowdval.tables import write_atomically
 
 DECLINED = "declined"
 """The answer "Prefer not to say", which every question about the rater offers."""
+PLAIN_CHARACTERS = "23456789BCDFGHJKLMNPQRSTVWXZ"
+"""For codes and pseudonyms: no look-alikes to mistype, and no vowels to spell a word with."""
 
 # The survey's own form fields, and the columns that stand beside demographics in an export.
 _RESERVED_NAMES = frozenset(
@@ -208,6 +209,11 @@ class Settings(Section):
         """The path of the public address, such as ``/words``; empty at the root of a site."""
         return urlsplit(self.public_url).path
 
+    @property
+    def shortest_scale(self) -> int:
+        """The fewest points of any question, and so the highest that a check can ask for."""
+        return min(question.points for question in self.questions)
+
     def placeholders(self) -> list[str]:
         """List the ``[[blanks]]`` that participants would see because nobody has filled them in."""
         texts = (self.title, self.consent.text, self.instructions, self.debrief)
@@ -237,4 +243,4 @@ def write_default_settings(path: Path, ratings_per_group: int, themed: bool = Tr
 
 
 def _new_code() -> str:
-    return "".join(secrets.choice(string.ascii_uppercase + string.digits) for _ in range(8))
+    return "".join(secrets.choice(PLAIN_CHARACTERS) for _ in range(8))

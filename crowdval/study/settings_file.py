@@ -36,14 +36,13 @@ def read_toml(path: Path, model: type[_Model]) -> _Model:
     if path.stat().st_size > MAX_BYTES:
         raise CrowdvalError(f"{path.name} is over the limit of 1 MB; shorten its texts.")
     text = guess_bytes(path.read_bytes())[0].removeprefix("\ufeff")
-    text = re.sub(r"\r+\n?", "\n", text)
+    text = re.sub(r"\r\n?", "\n", text)
     try:
         return model.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise CrowdvalError(f"{path.name}{_describe_syntax(error, text)}.") from error
     except ValidationError as error:
-        # A misspelled key is also reported as a missing one; the misspelling is the cause.
-        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        first = min(error.errors(), key=_precedence)
         raise CrowdvalError(f"{path.name}: {_describe_mistake(first, model)}.") from error
 
 
@@ -51,6 +50,11 @@ def key_name(location: Sequence[int | str]) -> str:
     """Spell a key as ``questions[2].labels``, counting entries from 1."""
     parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
     return "".join(parts).lstrip(".")
+
+
+def _precedence(error: ErrorDetails) -> tuple[bool, bool]:
+    """Put causes first: a newer format has unknown keys, and a misspelled key is also missing."""
+    return error["loc"] != ("format_version",), error["type"] != "extra_forbidden"
 
 
 def _describe_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:

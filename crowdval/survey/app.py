@@ -46,7 +46,7 @@ def create_app(study: str | Path | Deployment, simulated: bool = False) -> Flask
         simulated: With a folder, make a rehearsal on the simulated database.
     """
     deployment = study if isinstance(study, Deployment) else deploy(study, simulated)
-    database = connect(deployment.url)
+    database = connect(deployment.url, durable=not deployment.simulated)
     renderer = Renderer(deployment.study, deployment.simulated, deployment.overrides)
     enrollment = Enrollment(deployment, database)
     prefix = deployment.study.settings.path_prefix
@@ -86,7 +86,7 @@ def create_app(study: str | Path | Deployment, simulated: bool = False) -> Flask
             return explain(refusal)
         return renderer.retry(Visit(action=address), fields), 503, {"Retry-After": "5"}
 
-    app.wsgi_app = _Front(app.wsgi_app, prefix, _headers(deployment, renderer))  # type: ignore[method-assign]
+    app.wsgi_app = _Front(app.wsgi_app, prefix, _headers(deployment, renderer))  # type: ignore[assignment]
     return app
 
 
@@ -101,7 +101,11 @@ class _Front:
     def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         path = environ["PATH_INFO"]
         if f"{path}/".startswith(f"{self._prefix}/"):
-            environ["PATH_INFO"] = path[len(self._prefix) :] or "/"
+            path = path[len(self._prefix) :]
+        environ["PATH_INFO"] = path or "/"
+        if environ.get("CONTENT_LENGTH"):
+            # Or Werkzeug would take an upload that broke off for a whole one: "1" for "10".
+            environ.pop("wsgi.input_terminated", None)
 
         def start_with_headers(status: str, headers: list[tuple[str, str]], *rest: Any) -> Any:
             return start(status, headers + self._headers, *rest)

@@ -28,6 +28,6 @@ def copy_database(folder: Path, output: Path) -> int:
             with open_database(sqlite_url(partial), create=True) as copy, copy.write() as writing:
                 for table in metadata.sorted_tables:
                     for rows in reading.execute(select(table)).mappings().partitions(_BATCH_ROWS):
-                        writing.execute(insert(table), rows)
+                        writing.execute(insert(table), list(map(dict, rows)))
             partial.replace(output)
         return reading.scalar(select(func.count()).where(~participants.c.preview)) or 0

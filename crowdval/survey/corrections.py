@@ -4,12 +4,13 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, delete, or_, select, update
+from sqlalchemy import Connection, delete, func, or_, select, update
 
 from crowdval.errors import CrowdvalError
 from crowdval.study import Study
 from crowdval.survey import tally
 from crowdval.survey.database import Database, database_url, open_database
+from crowdval.survey.instrument import refuse_changed_meaning
 from crowdval.survey.schema import Stage, participants, refusals
 
 _who = participants.c
@@ -27,6 +28,7 @@ def set_exclusion(study: Study, names: Sequence[str], reason: str | None) -> lis
         Their pseudonyms.
     """
     with open_database(database_url(study.folder)) as database, database.write() as connection:
+        refuse_changed_meaning(connection, study, simulated=False)
         found = _find(connection, names)
         for participant in found:
             with tally.recounting(connection, participant, study.settings, time.time()):
@@ -54,6 +56,19 @@ def record_prolific(study: Study, updates: Mapping[str, tuple[str | None, str | 
                 _update(connection, row.id, prolific_status=status)
                 if status == "TIMED-OUT" and row.stage == Stage.RATING:
                     tally.release(connection, row.id)
+
+
+def count_unpaid(study: Study, names: Sequence[str]) -> int:
+    """Count who, of those named or else of everyone, finished and is not approved on Prolific."""
+    unpaid = select(func.count()).where(
+        tally.IS_COMPLETE,
+        _who.prolific_id.is_not(None),
+        _who.prolific_status.is_distinct_from("APPROVED"),
+    )
+    with open_database(database_url(study.folder)) as database, database.read() as connection:
+        if names:
+            unpaid = unpaid.where(_who.id.in_(_find(connection, names)))
+        return connection.scalar(unpaid) or 0
 
 
 def erase_raters(study: Study, names: Sequence[str]) -> list[str]:

@@ -36,6 +36,11 @@ class GroupCoverage:
         return self.rater_group or ("all raters" if self.target else "no group")
 
     @property
+    def usable_range(self) -> str:
+        """The fewest and the most usable ratings of any item, such as ``14 to 15``."""
+        return " to ".join(map(str, sorted({min(self.usable), max(self.usable)})))
+
+    @property
     def share_done(self) -> float:
         """The share of the wanted ratings that are in, for a group with a target."""
         return fmean(min(count, self.target) for count in self.usable) / self.target
@@ -52,7 +57,7 @@ def read_coverage(records: Records) -> list[GroupCoverage]:
             func.count(),
         )
         .join_from(participants, pages)
-        .where(IS_ACCEPTED, or_(IS_COMPLETE, IS_LIVE), IS_HELD)
+        .where(IS_ACCEPTED, or_(IS_COMPLETE, IS_LIVE & participants.c.counted), IS_HELD)
         .group_by(participants.c.rater_group, pages.c.item_id)
     )
     keys = {

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ class _Change:
 
 
 class Database:
-    """A connection pool. Every commit reaches the disk before it returns."""
+    """A connection pool."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
@@ -184,8 +185,13 @@ def sqlite_url(path: Path) -> URL:
     return URL.create("sqlite", database=str(path.absolute()))
 
 
-def connect(url: URL) -> Database:
-    """Make a pool for a database. A missing SQLite file is created, for its owner alone."""
+def connect(url: URL, durable: bool = True) -> Database:
+    """Make a pool for a database. A missing SQLite file is created, for its owner alone.
+
+    Args:
+        url: The database.
+        durable: Whether a commit waits for the disk. Only a rehearsal can do without.
+    """
     # Transactions are begun by hand, so the drivers are told to begin none.
     options = {
         "isolation_level": "AUTOCOMMIT",
@@ -202,7 +208,7 @@ def connect(url: URL) -> Database:
     engine = create_engine(
         url, paramstyle="named", connect_args={"timeout": _WAIT_SECONDS}, **options
     )
-    event.listen(engine, "connect", _configure_sqlite)
+    event.listen(engine, "connect", partial(_configure_sqlite, durable))
     return Database(engine)
 
 
@@ -242,6 +248,7 @@ def _empty_database() -> Database:
     return Database(engine)
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+def _configure_sqlite(durable: bool, connection: sqlite3.Connection, _record: object) -> None:
+    flush = f"synchronous={'FULL' if durable else 'NORMAL'}"
+    for pragma in ("journal_mode=WAL", flush, "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")

@@ -1,14 +1,15 @@
 """What is settled once when a server starts, and what each of its workers then holds."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import URL
 
 from crowdval.study import Study, load_study
-from crowdval.survey.database import database_url, open_database
+from crowdval.survey.database import database_file, database_url, open_database
 from crowdval.survey.instrument import install
-from crowdval.survey.keys import Keys, load_keys
+from crowdval.survey.keys import SECRET_FILE, Keys, load_keys
 from crowdval.survey.rendering import Renderer, read_overrides
 
 
@@ -42,7 +43,15 @@ def deploy(folder: str | Path, simulated: bool = False) -> Deployment:
         with database.write() as connection:
             item_ids = install(connection, study, simulated)
         keys = load_keys(study.folder, database, simulated)
+    _keep_private(study.folder)
     return Deployment(served, simulated, url, keys, keys.health(study), item_ids, overrides)
+
+
+def _keep_private(folder: Path) -> None:
+    """Files that were copied here, as from a backup, may have come with wider permissions."""
+    for path in [*folder.glob(f"{database_file(folder).name}*"), folder / SECRET_FILE]:
+        with suppress(OSError):
+            path.chmod(0o600)
 
 
 def _on_this_machine(study: Study) -> Study:

@@ -8,14 +8,13 @@ from random import Random
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from crowdval.study.settings import PLAIN_CHARACTERS
 from crowdval.survey import tally
 from crowdval.survey.assignment import AttentionCheck, add_checks, choose_items
 from crowdval.survey.database import Database
 from crowdval.survey.deployment import Deployment
 from crowdval.survey.schema import NO_GROUP, Stage, pages, participants, refusals
 
-# Without vowels or look-alikes, so that a pseudonym is easy to retype and never spells a word.
-_PSEUDONYM_LETTERS = "23456789BCDFGHJKLMNPQRSTVWXZ"
 _who = participants.c
 _BY_PROLIFIC_ID = select(_who.id, _who.token, _who.stage, _who.session_id).where(
     _who.prolific_id == bindparam("visitor")
@@ -125,15 +124,14 @@ class Enrollment:
         return Random(seed if self._keys.simulated else None)
 
     def _pseudonym(self, visitor: Visitor) -> str:
-        return "P" + "".join(self._random(visitor.prolific_id).choices(_PSEUDONYM_LETTERS, k=8))
+        return "P" + "".join(self._random(visitor.prolific_id).choices(PLAIN_CHARACTERS, k=8))
 
     def _plan(
         self, participant: int, counts: list[int], rng: Random
     ) -> list[dict[str, int | None]]:
         settings = self._settings
         chosen = choose_items(counts, self._strata, settings.items_per_participant, rng)
-        shortest = min(question.points for question in settings.questions)
-        plan = add_checks(chosen, settings.attention_checks, shortest, rng)
+        plan = add_checks(chosen, settings.attention_checks, settings.shortest_scale, rng)
         return [
             {
                 "participant_id": participant,

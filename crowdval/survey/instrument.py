@@ -94,7 +94,8 @@ def refuse_changed_meaning(connection: Connection, study: Study, simulated: bool
         raise CrowdvalError(
             f"{change} Real ratings exist, so change it back. To run a changed study, as after a "
             f"pilot, copy {SETTINGS_FILE} and {ITEMS_FILE} to a new folder, edit them there, and "
-            f"use `--study NEW_FOLDER`{database}."
+            f"use `--study NEW_FOLDER`{database}. If the ratings are your own trials, "
+            "`crowdval erase` them."
         )
 
 
@@ -196,11 +197,12 @@ def _store_items(connection: Connection, study: Study) -> list[int]:
 def _restart_stranded(connection: Connection, study: Study, item_ids: list[int]) -> None:
     """Start over anyone whose pages or group an edit has removed. None has a real rating."""
     gone = set(connection.scalars(select(stored_items.c.id))) - set(item_ids)
-    stranded = participants.c.rater_group.not_in([*study.settings.rater_group.groups, NO_GROUP])
-    if gone:
-        stranded |= exists().where(
-            pages.c.participant_id == participants.c.id, pages.c.item_id.in_(gone)
-        )
+    groups = [*study.settings.rater_group.groups, NO_GROUP]
+    has_lost_page = exists().where(
+        pages.c.participant_id == participants.c.id,
+        pages.c.item_id.in_(gone) | (pages.c.check_answer > study.settings.shortest_scale),
+    )
+    stranded = participants.c.rater_group.not_in(groups) | has_lost_page
     connection.execute(delete(participants).where(participants.c.preview, stranded))
     rating = participants.c.stage == Stage.RATING
     for participant in connection.scalars(select(participants.c.id).where(rating, stranded)).all():

@@ -4,7 +4,6 @@ import hashlib
 import hmac
 import json
 import secrets
-from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -59,16 +58,16 @@ def load_keys(folder: Path, database: Database, simulated: bool) -> Keys:
 
     With PostgreSQL it is kept in the database, so that all hosts agree and none needs a disk.
     """
-    if not database.is_sqlite:
-        with database.write() as connection:
+    path = folder / SECRET_FILE
+    with database.write() as connection:
+        if not database.is_sqlite:
             if read_note(connection, "secret") is None:
                 write_note(connection, "secret", secrets.token_hex(32))
             return Keys(read_note(connection, "secret"), simulated)
-    path = folder / SECRET_FILE
-    with suppress(FileExistsError):
-        path.touch(0o600, exist_ok=False)
-    if not path.stat().st_size:
-        path.write_text(secrets.token_hex(32), encoding="utf-8")
+        if not path.exists():
+            path.touch(0o600)
+        if not path.stat().st_size:
+            path.write_text(secrets.token_hex(32), encoding="utf-8")
     secret = path.read_bytes().strip().decode("latin-1")
     if len(secret) < 32:
         raise CrowdvalError(f"{path} is too short to be safe; delete it and a new one is made.")

@@ -156,7 +156,7 @@ class Records:
                 model = item.distance, item.score, item.picked_by
                 tail = *model, status, self.simulated, position + 1, seconds
                 for name, value in zip(names, values, strict=True):
-                    table.append(RatingRow(*head, name, value or UNSURE, *tail))
+                    table.append(RatingRow._make((*head, name, value or UNSURE, *tail)))
         return table
 
     def _participants(self) -> list[Row[Any]]:

@@ -33,7 +33,7 @@ def free_address(host: str, port: int) -> str:
         with socket.create_server((host, port), family=family) as probe:
             return str(probe.getsockname()[0])
     except OSError as error:
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise CrowdvalError(
             f"Cannot listen on {host} port {port}: {reason}. Stop the server that is already "
             "there, or choose another --host or --port."

@@ -91,7 +91,7 @@ def current_counts(
     """Free the reservations that have gone idle, then return a group's count for each item id."""
     for participant in connection.scalars(_IDLE, counting_rules(settings, now)).all():
         release(connection, participant)
-    return dict(connection.execute(_TAKEN, {"rater_group": rater_group}).tuples().all())
+    return dict(connection.execute(_TAKEN, {"rater_group": rater_group}).all())
 
 
 def rebuild(

@@ -1,0 +1,94 @@
+import pytest
+
+from crowdval.errors import CrowdvalError
+from crowdval.study.settings import read_settings, write_default_settings
+
+
+@pytest.fixture
+def path(tmp_path):
+    write_default_settings(tmp_path / "study.toml", ratings_per_group=15)
+    return tmp_path / "study.toml"
+
+
+def test_the_default_file_spells_out_the_design_and_has_fresh_codes(path, tmp_path):
+    write_default_settings(tmp_path / "other.toml", 15, themed=False)
+    settings, other = read_settings(path), read_settings(tmp_path / "other.toml")
+
+    lines = set(path.read_text(encoding="utf-8").splitlines())
+    assert {"items_per_participant = 30", "ratings_per_group = 15", "attention_checks = 2"} <= lines
+    assert [(q.name, q.points) for q in settings.questions] == [("relevance", 7), ("leaning", 7)]
+    assert [question.name for question in other.questions] == ["leaning"]
+    assert settings.codes.completed != other.codes.completed
+    assert "[[contact address]]" in settings.placeholders()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_file_reads_the_same_however_an_editor_saved_it(path, encoding, line_end):
+    text = path.read_text(encoding="utf-8").replace("Rating words", "Café “words”")
+    path.write_bytes(text.encode())
+    clean = read_settings(path)
+
+    path.write_bytes(text.replace("\n", line_end).encode(encoding))
+
+    assert read_settings(path) == clean
+    assert clean.title.startswith("Café “words”")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("attention_checks =", "atention_checks =", "the nearest is attention_checks"),
+        ("title =", "Title =", "Title is not a setting; the nearest is title"),
+        (
+            "dont_know =",
+            "dontknow =",
+            "questions[2].dontknow is not a setting; the nearest is dont_",
+        ),
+        ("[prolific]", "[prolific]\nattention_checks = 1", "move it above the first [table]"),
+        ('title = "', '# "', "title is missing"),
+        ("participant = 30", "participant = 0", "'0', but it must be greater than or equal to 1"),
+        ("participant = 30", 'participant = "many"', "'many', but it must be a whole number"),
+        ("checks = 2", "checks = true", "attention_checks is 'True', but it must be a number"),
+        ("margin = 0.2", "margin = 0,2", "write numbers with a decimal point"),
+        ("margin = 0.2", "margin = nan", "analysis.margin is 'nan'"),
+        ("margin = 0.2", "margin = 0.2\nmargin = 0.3", "already set above"),
+        ('balance = "equal"', "balance = “equal”", "straight quotes"),
+        ('balance = "equal"', "balance = equal", "cannot read `balance = equal`"),
+        ('balance = "equal"', 'balance = "even"', "must be equal, none, downsample or shares"),
+        ('public_url = ""', 'public_url = "example.edu"', "public_url is 'example.edu', but it"),
+        ('public_url = ""', 'public_url = "https://a.edu/?x=1"', "must be an address like"),
+        ('["Very liberal", ', '["", ', "questions[2].labels: must have a first and a last label"),
+        ('"Neither", ', '"", ' * 9, "questions[2].labels: must have at most 11 entries"),
+        ('name = "leaning"', 'name = "relevance"', 'the name "relevance" is used twice'),
+        ('name = "leaning"', 'name = "My Scale"', "questions[2].name is 'My Scale', but it must"),
+        ('name = "leaning"', 'name = "skip"', "a name that crowdval uses itself"),
+        (
+            "others = { other",
+            "others = { liberal",
+            'rater_group: the answer "liberal" is used twice',
+        ),
+        ('no_consent = "', 'no_consent = "&', "codes.no_consent is '&"),
+        ("format_version = 1", "format_version = 2\nnovelty = 1", "upgrade crowdval"),
+    ],
+)
+def test_a_mistake_is_told_in_one_line_by_key_and_rule(path, old, new, message):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+    with pytest.raises(CrowdvalError) as raised:
+        read_settings(path)
+
+    assert str(raised.value).startswith("study.toml")
+    assert message in str(raised.value)
+    assert "\n" not in str(raised.value)
+
+
+def test_two_exits_cannot_share_a_code(path):
+    codes = read_settings(path).codes
+    text = path.read_text(encoding="utf-8").replace(codes.withdrawn, codes.completed)
+    path.write_text(text, encoding="utf-8")
+
+    with pytest.raises(CrowdvalError, match=f'codes: the code "{codes.completed}" is used twice'):
+        read_settings(path)
