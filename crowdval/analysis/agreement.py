@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from crowdval.analysis.inference import ALPHA, TINY, Floats, Integers, TooLittleData, compact, sums
 from crowdval.analysis.items import REFERENCES
@@ -17,7 +17,7 @@ PERMUTATIONS = 4_999
 EXTREME_SCORE = "extreme_score"
 _FEWEST_ITEMS = 4
 _CEILING_DRAWS = 20_000  # items, in all
-_AT_ONCE = 2_000_000  # permuted ranks
+_MOST_TO_SHUFFLE = 300  # items; with more, the permutation distribution is as good as normal
 
 
 def agreement(question: Question) -> pd.DataFrame:
@@ -121,13 +121,16 @@ def _permutation_p(x: Floats, y: Floats, stratum: Integers, rng: np.random.Gener
     """Two-sided, shuffling only within strata: what differs between them is no evidence."""
     stratum = compact(stratum)[0]
     sizes = np.bincount(stratum)
-    x = x - (sums(stratum, x) / sizes)[stratum]
-    if not (np.abs(x) > 1e-12).any():
+    x, y = (ranks - (sums(stratum, ranks) / sizes)[stratum] for ranks in (x, y))
+    variance = float(sums(stratum, x**2) @ (sums(stratum, y**2) / np.maximum(sizes - 1, 1)))
+    if variance < TINY:
         raise TooLittleData("no p-value: nothing varies within a theme")
-    order, shuffled = np.argsort(stratum, kind="stable"), np.zeros(PERMUTATIONS)
-    for rows in np.split(order, np.cumsum(sizes)[:-1]):
-        for part in np.array_split(shuffled, 1 + len(rows) * PERMUTATIONS // _AT_ONCE):
-            part += rng.permuted(np.broadcast_to(y[rows], (len(part), len(rows))), axis=1) @ x[rows]
+    if np.sum(sizes[sizes > 1]) > _MOST_TO_SHUFFLE:
+        return max(float(2 * ndtr(-abs(x @ y) / math.sqrt(variance))), 1 / (1 + PERMUTATIONS))
+    shuffled = np.zeros(PERMUTATIONS)
+    for code in np.flatnonzero(sizes > 1):
+        own_x, own_y = x[stratum == code], y[stratum == code]
+        shuffled += rng.permuted(np.tile(own_y, (PERMUTATIONS, 1)), axis=1) @ own_x
     return float((1 + np.sum(np.abs(shuffled) >= abs(x @ y) - 1e-12)) / (1 + PERMUTATIONS))
 
 

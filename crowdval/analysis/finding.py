@@ -79,7 +79,7 @@ def _neutrality_sentence(target: str, row: Record | None, verdict: str) -> str:
 
 
 def _comparisons(frame: pd.DataFrame) -> list[str]:
-    sentences = []
+    sentences: list[str] = []
     for other, row in _by_name(frame, "group_b").items():
         if other not in (CONTROL, *REFERENCES) or pd.isna(row["p_adjusted"]):
             continue

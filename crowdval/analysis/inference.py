@@ -1,6 +1,7 @@
 """From an estimate and its error to an interval and a p-value."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,24 +54,27 @@ class Estimate:
 
 
 def holm(p_values: Floats) -> Floats:
-    """Adjust one family of p-values by Holm's (1979) method. NaNs stay, and do not count.
-
-    statsmodels' version runs the garbage collector on every call, which costs more than the tests.
-    """
-    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
-    adjusted = np.full(len(p_values), np.nan)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+    """Adjust one family of p-values by Holm's (1979) method."""
+    return _adjust(p_values, lambda p: np.maximum.accumulate(p * np.arange(len(p), 0, -1)))
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
-    """Adjust p-values for the false discovery rate. NaNs stay, and do not count."""
-    from statsmodels.stats.multitest import fdrcorrection  # Slow to import; few callers need it.
+    """Adjust p-values for the false discovery rate (Benjamini and Hochberg 1995)."""
+    return _adjust(
+        p_values, lambda p: np.minimum.accumulate(p[::-1] * len(p) / np.arange(len(p), 0, -1))[::-1]
+    )
 
-    adjusted, known = p_values.copy(), np.isfinite(p_values)
-    if known.any():
-        adjusted[known] = fdrcorrection(p_values[known])[1]
-    return adjusted
+
+def _adjust(p_values: Floats, rule: Callable[[Floats], Floats]) -> Floats:
+    """Apply a rule for ascending p-values. NaNs stay, and do not count.
+
+    statsmodels has both rules, and the tests compare with it. Importing it, and the garbage
+    collection that it runs for each family, would take longer than all the statistics together.
+    """
+    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = rule(p_values[order])
+    return adjusted.clip(max=1)
 
 
 def ratio(top: Floats | Integers, bottom: Floats | Integers) -> Floats:

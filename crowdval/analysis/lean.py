@@ -14,11 +14,13 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import chdtr, chdtri, stdtr, stdtrit
 
-from crowdval.analysis.inference import TINY, Integers, TooLittleData
+from crowdval.analysis.inference import TINY, Integers, TooLittleData, compact, sums
 from crowdval.analysis.means import variance_of_mean
 from crowdval.analysis.question import Question
 
 _SMALLEST_TAIL = 1e-12
+_SAME_THEMES = 0.2  # The most by which two groups' shares of the themes may differ, added up.
+_FEWEST_DF = 10
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def lean_of_these(question: Question, chosen: Integers) -> Lean:
     raw = float(values @ values) / k
     direction = values / math.sqrt(raw) if raw > TINY else np.ones(k)
     slope = 4 * max(means.noise_of(chosen, direction / k), float(noise.mean()) / k)
-    if slope < TINY:
+    if noise.mean() < TINY:
         raise TooLittleData("the ratings do not vary")
     base = 2 * float(noise**2 @ (1 + 1 / np.maximum(df, 1))) / k**2
     return Lean(raw, float(noise.mean()), slope, base, min(means.rater_df(chosen), float(df.sum())))
@@ -115,6 +117,26 @@ def lean_of_kind(question: Question, chosen: Integers, lean: Lean) -> KindLean:
     normal = (4 * center * rest + 2 * rest**2) / (df + 1)
     shared = max(means.shared_variance(chosen, 2 * values / k), 0.0)
     return KindLean(lean, math.sqrt(max(observed, normal) + shared) / lean.raw, df)
+
+
+def leans_to_compare(question: Question, a: Integers, b: Integers) -> list[KindLean]:
+    """Give two kinds' leans, without the part of their errors that shared themes cancel."""
+    leans = [lean_of_kind(question, own, lean_of_these(question, own)) for own in (a, b)]
+    themes, k = question.items.theme, len(question.items.themes)
+    mixes = [np.bincount(themes[own], minlength=k) / len(own) for own in (a, b)]
+    if np.abs(mixes[0] - mixes[1]).sum() > _SAME_THEMES:
+        return leans
+    return [_within_themes(question, *side) for side in zip((a, b), leans, strict=True)]
+
+
+def _within_themes(question: Question, chosen: Integers, lean: KindLean) -> KindLean:
+    squares, theme = question.means.mean[chosen] ** 2, compact(question.items.theme[chosen])[0]
+    df = lean.df - int(theme.max())
+    residuals = squares - (sums(theme, squares) / np.bincount(theme))[theme]
+    within = float(residuals @ residuals) / max(len(chosen) - int(theme.max()) - 1, 1)
+    if df < _FEWEST_DF or within < TINY:
+        return lean
+    return KindLean(lean.lean, lean.log_se * math.sqrt(within / squares.var(ddof=1)), df)
 
 
 def lean_difference(a: KindLean, b: KindLean, level: float) -> float:

@@ -73,7 +73,7 @@ class ItemMeans:
 
     def loads(self, chosen: Integers) -> Floats:
         """Each rater's weight in the mean of these items."""
-        return np.asarray(self.shares[:, chosen] @ np.ones(len(chosen))) / len(chosen)
+        return np.asarray(self.shares[:, chosen] @ np.ones(len(chosen)) / len(chosen))
 
     def rater_df(self, chosen: Integers) -> float:
         """The effective number of raters behind these items, less one for each stratum's mean."""

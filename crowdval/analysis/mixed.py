@@ -153,8 +153,8 @@ class _Likelihood:
         return _Solution(float(deviance), np.array(gradient), effects, covariance, noise)
 
     def large_effects(self, ratio: float, solution: _Solution) -> Floats:
-        totals = np.asarray(self.totals @ np.append(-solution.effects, 1))
-        return ratio / (1 + ratio * self.counts) * totals
+        totals = self.totals @ np.append(-solution.effects, 1)
+        return np.asarray(ratio / (1 + ratio * self.counts) * totals)
 
 
 def fit_mixed(rater: Integers, item: Integers, cell: Integers, values: Floats) -> MixedFit:

@@ -15,6 +15,7 @@ from crowdval.analysis.lean import (
     lean_of_kind,
     lean_of_these,
     lean_p_value,
+    leans_to_compare,
 )
 from crowdval.analysis.question import Question
 from crowdval.analysis.results import ALL, THEIR_KIND, THESE_WORDS, Row, adjusted, tidy
@@ -111,19 +112,19 @@ def lean_comparisons(question: Question) -> pd.DataFrame:
             if target in groups and other != target:
                 row: Row = {"question": question.name, "theme": theme, "scope": THEIR_KIND}
                 row |= {"group_a": target, "group_b": other}
-                rows.append(row | compare_leans(question, groups[target], groups[other]))
+                rows.append(row | _compare_leans(question, groups[target], groups[other]))
     frame = adjusted(tidy("lean_comparisons", rows))
     direction = np.where(frame["difference"] < 0, MORE_NEUTRAL, LESS_NEUTRAL)
     return frame.assign(verdict=np.where(frame["p_adjusted"] < ALPHA, direction, UNDECIDED))
 
 
-def compare_leans(question: Question, first: Integers, second: Integers) -> Row:
+def _compare_leans(question: Question, first: Integers, second: Integers) -> Row:
     """Give the columns that compare the lean of two kinds of item."""
     row: Row = {}
     try:
         one, two = lean_of_these(question, first), lean_of_these(question, second)
         row |= {"rms_a": one.rms, "rms_b": two.rms, "difference": one.rms - two.rms}
-        a, b = lean_of_kind(question, first, one), lean_of_kind(question, second, two)
+        a, b = leans_to_compare(question, first, second)
     except TooLittleData as reason:
         return row | {"reason": str(reason)}
     low, high = lean_difference(a, b, ALPHA / 2), lean_difference(a, b, 1 - ALPHA / 2)

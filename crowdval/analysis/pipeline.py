@@ -14,7 +14,7 @@ from crowdval.analysis.neutrality import lean_comparisons, neutrality
 from crowdval.analysis.options import RELEVANCE, Options, Scale
 from crowdval.analysis.question import Question
 from crowdval.analysis.ratings import read_ratings
-from crowdval.analysis.results import ALL, COLUMNS, Results, tidy
+from crowdval.analysis.results import ALL, COLUMNS, Results, Row, tidy
 from crowdval.analysis.sample import (
     item_notes,
     question_notes,
@@ -89,11 +89,10 @@ def analyze_ratings(
 
 def _question_frames(question: Question, relevance: Question | None) -> dict[str, pd.DataFrame]:
     models = fit_each_theme(question)
-    described = [
-        {"question": question.name, "theme": theme}
-        | ({"reason": model} if isinstance(model, str) else model.describe())
-        for theme, model in models.items()
-    ]
+    described: list[Row] = []
+    for theme, model in models.items():
+        described.append({"question": question.name, "theme": theme})
+        described[-1].update({"reason": model} if isinstance(model, str) else model.describe())
     frames = {
         "item_scores": item_scores(question, models[ALL]),
         "group_means": group_means(question, models),

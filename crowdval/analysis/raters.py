@@ -64,7 +64,7 @@ class Raters:
     def restorable(self) -> Flags:
         """Excluded raters whose ratings may be put back to see whether that matters."""
         took_back = np.array([bool(TOOK_BACK.search(text)) for text in self.table["reason"]])
-        return (self.table["status"] == EXCLUDED).to_numpy(bool) & ~took_back
+        return ((self.table["status"] == EXCLUDED) & ~took_back).to_numpy(bool)
 
 
 def read_raters(

@@ -19,6 +19,9 @@ from crowdval.analysis.wording import count, listed
 from crowdval.errors import CrowdvalError
 
 MAX_ITEM_GROUPS = 50
+MAX_THEMES = 500
+MAX_PAIRS = 5_000
+MAX_QUESTIONS = 100
 NO_THEME = "no theme"
 
 _UNSURE = "unsure"
@@ -149,11 +152,7 @@ def _read_items(frame: pd.DataFrame, target: str | None) -> tuple[Items, Integer
     table = pd.DataFrame({"theme": [themes[key] for key in keys // len(texts)], "item": names})
     groups = one_each(frame, "item_group", codes, names, "item", _SPELLINGS)
     table["item_group"] = [group or UNGROUPED for group in groups]
-    if (n_groups := len(set(groups))) > MAX_ITEM_GROUPS:
-        raise CrowdvalError(
-            f"The ratings have {n_groups:,} item groups, over the limit of {MAX_ITEM_GROUPS}, "
-            "since every pair is tested; merge some, or leave out the column item_group."
-        )
+    _check_size(table)
     for column in ("distance", "score"):
         numbers = np.full(len(frame), np.nan)
         if column in frame:
@@ -162,6 +161,22 @@ def _read_items(frame: pd.DataFrame, target: str | None) -> tuple[Items, Integer
         table[column] = finite.groupby(codes).median().to_numpy()
     table["picked_by"] = one_each(frame, "picked_by", codes, names, "item")
     return Items(table, find_target(table["item_group"], target)), codes
+
+
+def _check_size(items: pd.DataFrame) -> None:
+    """Every pair of item groups is tested in every theme, so their numbers are limited."""
+    groups = items.groupby("theme")["item_group"].nunique()
+    limits = {
+        "item groups": (items["item_group"].nunique(), MAX_ITEM_GROUPS),
+        "themes": (len(groups), MAX_THEMES),
+        "pairs of item groups within themes": ((groups * (groups - 1) // 2).sum(), MAX_PAIRS),
+    }
+    for what, (found, limit) in limits.items():
+        if found > limit:
+            raise CrowdvalError(
+                f"The ratings have {found:,} {what}, over the limit of {limit:,}; merge some, or "
+                f"leave out the column {'item_group' if what == 'item groups' else 'theme'}."
+            )
 
 
 def _read_questions(
@@ -174,6 +189,11 @@ def _read_questions(
         names = list(named) if len(named) == 1 else [LEANING]
     elif "" in names:
         raise CrowdvalError("Some ratings name a question and others none; fill in every row.")
+    if len(names) > MAX_QUESTIONS:
+        raise CrowdvalError(
+            f"The ratings have {len(names):,} questions, over the limit of {MAX_QUESTIONS}; what "
+            "is rated belongs in the column item, and only what is asked of it in question."
+        )
     settled = {}
     for name in names:
         scale = scales if isinstance(scales, Scale) else named.get(name)

@@ -1,6 +1,7 @@
 """``crowdval plan``."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command("plan")
 @study_option
-@click.option("--power", type=float, help="The power to reach.  [default: 0.8, without --budget]")
+@click.option("--power", type=float, help="Find the cheapest design with this power, such as 0.9.")
 @click.option("--budget", type=float, help="The most to spend, fees included, such as 900.")
 @click.option(
     "--claim",
@@ -67,7 +68,7 @@ def command(
     )
     _print_designs(result)
     for paragraph in (_assumptions(result), _advice(result)):
-        click.echo("\n" + fill(paragraph, 100) if paragraph else "", nl=bool(paragraph))
+        click.echo("\n" + fill(paragraph, 100))
     if lines := _settings(result):
         click.echo("\nIn study.toml:\n" + "\n".join(f"  {line}" for line in lines))
 
@@ -93,13 +94,18 @@ def _print_designs(plan: "Plan") -> None:
     row("Error per item (RMSE)", lambda own: f"{own.item_rmse:.4f}")
     row("  of the shrunk mean", lambda own: f"{own.shrunk_rmse:.4f}")
     row("95% interval per item, plus or minus", lambda own: f"{own.half_width:.3f}")
-    for name, text in plan.claims.items():
-        lines.append(
-            [f"Power: {text} [{name}]", *(f"{d.power[name]:.0%}" for d in designs.values())]
-        )
+
+    def power(design: "PlannedDesign", claim: str) -> str:
+        low, high = design.power_interval(claim)
+        return f"{design.power[claim]:.0%} ({low * 100:.0f}-{high * 100:.0f})"
+
+    if plan.claims:
+        row("Power (95% interval) to show that", lambda _: "")
+    for claim, text in plan.claims.items():
+        row(f"  {text} [{claim}]", partial(power, claim=claim))
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for label, *cells in lines:
-        click.echo("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+        click.echo("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
 
 
 def _assumptions(plan: "Plan") -> str:
@@ -123,7 +129,7 @@ def _assumptions(plan: "Plan") -> str:
 def _advice(plan: "Plan") -> str:
     now, then = plan.current, plan.suggested
     if then is None:
-        return ""
+        return "Add --power or --budget to solve for the number of words and ratings."
     text = "The suggested design is the best that the budget pays for."
     if plan.claim and plan.target_power:
         goal = f"{plan.target_power:.0%} power to show that {plan.claims[plan.claim]}"
@@ -131,6 +137,8 @@ def _advice(plan: "Plan") -> str:
         if not plan.reached:
             within = " within the budget" * bool(plan.budget)
             text = f"No design{within} has {goal}; the suggested one comes closest."
+    elif plan.claim and then.power[plan.claim] < 0.5:
+        text += f" Even so, it is unlikely to show that {plan.claims[plan.claim]}."
     if changed := [(name, n) for name, n in then.items.items() if n != now.items[name]]:
         words = ", ".join(f"{n / plan.themes:.3g} {name}" for name, n in changed)
         text += (

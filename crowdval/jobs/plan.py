@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
+from statsmodels.stats.proportion import proportion_confint
 
 from crowdval.analysis.balance import settle_balance
 from crowdval.analysis.question import Question
@@ -46,6 +47,11 @@ class PlannedDesign(Forecast):
     participants: int
     cost: float
 
+    def power_interval(self, claim: str) -> tuple[float, float]:
+        """Wilson's 95% interval for a power, which is only as exact as the runs are many."""
+        low, high = proportion_confint(self.power[claim] * self.runs, self.runs, method="wilson")
+        return float(low), float(high)
+
 
 @dataclass(frozen=True)
 class Pilot:
@@ -64,7 +70,7 @@ class Plan:
         current: The study as its files stand.
         paper: The same items with the paper's recruiting; None for other rater groups than its.
         suggested: The design that meets `target_power` or `budget`, or comes closest; None if
-            neither was given and the study has no claim to plan for.
+            there is neither.
         claims: What each key of a design's `power` claims.
         claim: The key that was solved for.
         reached: Whether `suggested` has the target power; true if there is no target.
@@ -104,8 +110,8 @@ def plan(
 
     Args:
         study: The study folder. Nothing in it is changed.
-        power: Find the fewest participants with this chance of showing the claim; 0.8 unless
-            `budget` is given.
+        power: Find the fewest participants with this chance of showing the claim. Without it
+            or `budget`, 0.8 is solved for if the study falls short of that.
         budget: Spend at most this, in the account's currency, fees included.
         claim: `neutral`, `kind`, `controls`, `difference` or `theme`; by default the first of
             these that the study can make.
@@ -146,7 +152,9 @@ def plan(
             cost=recruiting.cost(own.participants, minutes) / 100,
         )
 
-    target = power or (DEFAULT_POWER if claim and budget is None else None)
+    current = planned(design)
+    weak = claim and budget is None and current.power[claim] < DEFAULT_POWER
+    target = power or (DEFAULT_POWER if weak else None)
     suggested = None
     if target or budget:
         each = recruiting.cost(MAX_PARTICIPANTS, minutes) / MAX_PARTICIPANTS / 100
@@ -161,8 +169,8 @@ def plan(
         suggested = planned(found)
     paper = papers_way(design)
     return Plan(
-        current=planned(design),
-        paper=paper and planned(paper),
+        current=current,
+        paper=planned(paper) if paper else None,
         suggested=suggested,
         claims={name: own.text for name, own in claims.items()},
         claim=claim,

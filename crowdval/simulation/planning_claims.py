@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from crowdval.analysis.comparisons import compare_items
 from crowdval.analysis.inference import ALPHA, TooLittleData
 from crowdval.analysis.items import CONTROL, REFERENCES
-from crowdval.analysis.lean import lean_difference, lean_of_kind, lean_of_these
+from crowdval.analysis.lean import lean_difference, lean_of_kind, lean_of_these, leans_to_compare
 from crowdval.analysis.neutrality import NEUTRAL, main_verdict, verdict
 from crowdval.analysis.question import Question
 from crowdval.analysis.results import ALL
@@ -60,7 +60,7 @@ def claims_of(design: Design) -> dict[str, Claim]:
         crossed = [t for t in design.catalog.themes if (t, a) in sizes and (t, b) in sizes]
         if len(crossed) > 1:
             claims["theme"] = Claim(
-                f"{text} within one theme", groups, lambda own: _differ(own, crossed[0], a, b)
+                "they do within one theme", groups, lambda own: _differ(own, crossed[0], a, b)
             )
     return claims
 
@@ -73,7 +73,7 @@ def _kind_is_neutral(question: Question) -> bool:
 
 def _beats_controls(question: Question) -> bool:
     sets = [question.themes[ALL][name] for name in (str(question.items.target), CONTROL)]
-    a, b = (lean_of_kind(question, chosen, lean_of_these(question, chosen)) for chosen in sets)
+    a, b = leans_to_compare(question, *sets)
     return lean_difference(a, b, 1 - ALPHA / 2) < 0
 
 

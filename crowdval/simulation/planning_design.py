@@ -21,7 +21,7 @@ from crowdval.simulation.model import Floats, Integers, RaterModel, draw_truth
 from crowdval.study import Item, Study
 from crowdval.survey.assignment import choose_items
 
-_RUNS_PER_ASSIGNMENT = 100
+_RUNS_PER_ASSIGNMENT = 50
 """Assigning is the slowest step and its luck matters least, so runs share an assignment."""
 
 
@@ -149,7 +149,8 @@ def _assign(design: Design, rng: np.random.Generator) -> tuple[Integers, Integer
     """Give each rater's group, then each rating's rater and item, sorted by item."""
     n_items, each = len(design.items), design.each
     if design.arrivals:
-        group = rng.choice(len(design.mix), design.arrivals, p=design.mix)
+        shares = (np.arange(design.arrivals) + 0.5) / design.arrivals
+        group = np.searchsorted(np.cumsum(design.mix), shares)
         chosen = [rng.choice(n_items, each, replace=False).tolist() for _ in group]
     else:
         group = np.arange(design.participants) // design.quota

@@ -10,17 +10,18 @@ import numpy as np
 
 from crowdval.analysis.gaps import item_gaps
 from crowdval.analysis.group_model import fit_groups
-from crowdval.analysis.inference import TooLittleData
+from crowdval.analysis.inference import TooLittleData, compact, sums
 from crowdval.analysis.question import Question
 from crowdval.analysis.results import ALL
 from crowdval.errors import CrowdvalError
 from crowdval.simulation.model import RaterModel
 from crowdval.simulation.planning_design import Design, simulate_runs
 
-_SPREADS = ("item_sd", "rater_sd", "noise_sd", "item_by_group_sd")
+_SPREADS = ("item_sd", "rater_sd", "noise_sd", "item_by_group_sd", "group_bias")
 _FEWEST_ITEMS = 10
 _STEPS = 5
-_RUNS = 12
+_GAIN = 1.3  # A scale shrinks variances by about this factor.
+_RUNS = 8
 _ITEMS = 300
 _RATINGS = 12
 
@@ -53,15 +54,16 @@ def _measure(question: Question) -> RaterModel:
         raise TooLittleData("it needs three raters, and items that were rated twice")
     raters, items, noise = fit_groups(question, ALL).fit.variances
     # The power to show neutrality turns on the spread of the target's own words.
-    own = groups.get(str(question.items.target), [])
+    own = groups.get(str(question.items.target), np.arange(0))
     if len(own) >= _FEWEST_ITEMS:
         items = max(float(means.mean[own].var(ddof=1) - means.noise[own].mean()), 0.0)
 
     gaps = item_gaps(question)[0].dropna(subset="se")
-    bias = by_group = 0.0
+    group = compact(question.balanced.stratum)[0]
+    bias = float(np.ptp(sums(group, question.balanced.ratings.value) / np.bincount(group))) / 2
+    by_group = 0.0
     if len(gaps) >= _FEWEST_ITEMS:
         gap, se = gaps["gap"].to_numpy(float), gaps["se"].to_numpy(float)
-        bias = -float(gap.mean()) / 2
         by_group = min(max(float(gap.var(ddof=1) - np.mean(se**2)) / 2, 0.0), noise / 2)
     stretch = 2 / (1 - floor)
     return RaterModel(
@@ -82,17 +84,9 @@ def _corrected(model: RaterModel, wanted: RaterModel, found: list[RaterModel]) -
     spreads = {}
     for name in _SPREADS:
         short = getattr(wanted, name) ** 2 - np.mean([getattr(own, name) ** 2 for own in found])
-        spreads[name] = float(np.clip(getattr(model, name) ** 2 + 1.3 * short, 1e-4, 4.0)) ** 0.5
+        spreads[name] = float(np.clip(getattr(model, name) ** 2 + _GAIN * short, 1e-4, 4.0)) ** 0.5
     centers = {
         name: center + wanted.centers[name] - float(np.mean([own.centers[name] for own in found]))
         for name, center in model.centers.items()
     }
-    bias = model.group_bias + wanted.group_bias - float(np.mean([own.group_bias for own in found]))
-    return RaterModel(
-        spreads["item_sd"],
-        spreads["rater_sd"],
-        spreads["noise_sd"],
-        item_by_group_sd=spreads["item_by_group_sd"],
-        group_bias=bias,
-        centers=centers,
-    )
+    return RaterModel(**spreads, centers=centers)

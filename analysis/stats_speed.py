@@ -1,0 +1,108 @@
+"""Time the mixed model and the whole `analyze` command against R's lmerTest, on the same ratings.
+
+    python -m analysis.stats_speed
+
+Needs Rscript with lmerTest. The ratings are simulated: 90 items, 30 for each rater. R's time is
+that of `lmer` and `summary` alone, without starting R or reading the file.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats_calibration import PAPER
+from crowdval.analysis.mixed import fit_mixed
+from crowdval.simulation.model import RaterModel
+from crowdval.simulation.planning_design import simulate_runs
+
+REPEATS = 3
+LMER = """
+suppressMessages(library(lmerTest))
+d <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE)
+fit <- function(d) coef(summary(lmer(value ~ item_group + (1|participant) + (1|item), d)))
+warm_up <- suppressMessages(fit(d[seq(1, nrow(d), length.out = 3000), ]))
+seconds <- system.time(table <- fit(d))[["elapsed"]]
+cat(seconds, table[2, "t value"])
+"""
+
+
+def simulated_table(raters: int) -> pd.DataFrame:
+    design = replace(PAPER, arrivals=raters, dont_know=False)
+    question = next(simulate_runs(design, RaterModel(), 1, seed=0)).question
+    answers = question.answers
+    items = question.items.table.assign(distance=np.random.default_rng(0).random(90))
+    return items.iloc[answers.item][["theme", "item", "item_group", "distance", "score"]].assign(
+        participant=[f"p{rater}" for rater in answers.rater],
+        rater_group=question.raters.table["rater_group"].to_numpy()[answers.rater],
+        value=np.rint(4 + 3 * answers.value).astype(int),
+        simulated=True,
+    )
+
+
+def time_fit(table: pd.DataFrame) -> tuple[float, float]:
+    """Go from the table's labels to a test, as `lmer` and `summary` do."""
+    start = time.perf_counter()
+    codes = [
+        pd.factorize(table[name], sort=True)[0] for name in ("participant", "item", "item_group")
+    ]
+    fit = fit_mixed(*codes, table["value"].to_numpy(float))
+    t = fit.contrast(np.array([-1.0, 1.0, 0.0])).t
+    return time.perf_counter() - start, t
+
+
+def time_r(path: Path) -> tuple[float, float]:
+    output = subprocess.check_output(["Rscript", "-e", LMER, path], text=True)
+    seconds, t = map(float, output.split())
+    return seconds, t
+
+
+def time_command(path: Path) -> tuple[float, float]:
+    """Give the seconds and the peak megabytes of the whole command."""
+    command = ["analyze", path, "--scale", "1:7", "-o", path.with_name("report")]
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "crowdval", *command], stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit("analyze failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    print("| Ratings | lmerTest | Mixed model | Ratio | Whole command | Its peak memory |")
+    print("|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for raters in (470, 4_700, 47_000):
+            table, path = simulated_table(raters), Path(folder) / "ratings.csv"
+            table.to_csv(path, index=False)
+            with_r = raters < 10_000
+            rounds = [
+                (
+                    *(time_r(path) if with_r else (np.nan, np.nan)),
+                    *time_fit(table),
+                    *time_command(path),
+                )
+                for _ in range(REPEATS if with_r else 1)
+            ]
+            r, r_t, own, own_t, whole, memory = map(statistics.median, zip(*rounds, strict=True))
+            if with_r and not np.isclose(own_t, r_t, rtol=1e-3):
+                raise SystemExit(f"The fits disagree: t is {own_t} here and {r_t} in R.")
+            theirs, ratio = (f"{r:.2f} s", f"{r / own:.0f}x") if with_r else ("not run", "")
+            print(
+                f"| {len(table):,} | {theirs} | {own:.3f} s | {ratio} | {whole:.1f} s "
+                f"| {memory:,.0f} MB |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from analysis.stats_calibration import QUOTAS
+from crowdval.errors import CrowdvalError
+from crowdval.jobs.analyze import analyze
+from crowdval.jobs.plan import plan
+from crowdval.jobs.simulate import simulate
+from crowdval.simulation.model import RaterModel
+from crowdval.simulation.planning import forecast, papers_way, quick_power
+from crowdval.simulation.planning_design import simulate_runs
+from crowdval.simulation.planning_pilot import fit_pilot
+from crowdval.study import Item, load_study
+from crowdval.study.items import write_items
+from tests.servers import write_study
+
+NOISY = RaterModel(noise_sd=0.7, rater_sd=0.3, item_sd=0.25)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = write_study(tmp_path_factory.mktemp("plan"), ratings_per_group=4).folder
+    write_items(folder / "items.csv", QUOTAS.items)
+    return folder
+
+
+def measured_error(study, rehearsal):
+    scores = analyze(study=study, simulated=True, write=False).results.item_scores
+    means = scores[scores["question"] == "leaning"].set_index("item")["mean"]
+    truth = rehearsal.truths["leaning"].expected().mean(axis=0)
+    return np.sqrt(np.mean((means[[item.item for item in QUOTAS.items]] - truth) ** 2))
+
+
+def test_a_pilot_moves_the_forecast_to_what_simulate_and_analyze_give(study):
+    measured = measured_error(study, simulate(study, model=NOISY))
+    assumed, piloted = (plan(study, pilot=pilot, budget=100, runs=20) for pilot in (None, study))
+    assert piloted.current.item_rmse == pytest.approx(measured, rel=0.15)  # one run of 90 items
+    assert assumed.current.item_rmse < 0.85 * measured
+    assert (piloted.pilot.raters, piloted.pilot.simulated, piloted.pilot.minutes) == (
+        36,
+        True,
+        None,
+    )
+
+
+def test_a_pilots_model_is_recovered_through_the_scales_rounding():
+    design = replace(QUOTAS, ratings_per_group=60)
+    model = fit_pilot(next(simulate_runs(design, NOISY, 1, seed=1)).question, design)
+    assert [model.noise_sd, model.rater_sd] == pytest.approx([0.7, 0.3], rel=0.1)
+    assert model.item_sd == pytest.approx(0.25, rel=0.3)
+    assert model.group_bias == pytest.approx(0.1, abs=0.04)
+
+
+def test_equal_quotas_match_the_papers_error_with_far_fewer_people():
+    designs = papers_way(QUOTAS), QUOTAS, replace(QUOTAS, ratings_per_group=26)
+    assert [design.participants for design in designs] == [476, 270, 234]
+    paper, quotas, fewer = (forecast(design, RaterModel(), 100, seed=0) for design in designs)
+    assert quotas.item_rmse < paper.item_rmse
+    assert fewer.shrunk_rmse < paper.item_rmse < fewer.item_rmse
+
+
+def test_a_target_power_is_reached_and_a_smaller_effect_needs_more_words(study):
+    easy, hard = (plan(study, power=0.8, claim="theme", effect=gap, runs=40) for gap in (0.6, 0.22))
+    assert easy.reached and hard.reached
+    assert hard.suggested.power["theme"] >= 0.8
+    assert hard.suggested.items["liberal"] > 30
+    assert hard.suggested.participants > easy.suggested.participants
+
+
+def test_the_command_keeps_to_a_budget_and_repeats_itself(cli, study):
+    arguments = "plan", "--study", study, "--budget", 150, "--power", 0.99, "--runs", 20
+    output = cli(*arguments).output
+    assert output == cli(*arguments).output
+    costs = next(line for line in output.splitlines() if line.startswith("Cost")).split("$")[1:]
+    settings = load_study(study).settings.prolific
+    assert float(costs[0]) == settings.cost(36, plan(study, budget=150, runs=1).minutes) / 100
+    assert float(costs[2]) <= 150
+    assert "No design within the budget has 99% power" in output
+    assert "SIMULATED" in output
+
+
+def test_items_without_groups_get_precision_and_cost_only(cli, tmp_path):
+    write_study(tmp_path, ratings_per_group=3)
+    write_items(tmp_path / "items.csv", [Item("", f"Sentence {k}.") for k in range(12)])
+    output = cli("plan", "--study", tmp_path, "--runs", 10).output
+    assert "Error per item" in output
+    assert "Power" not in output
+    assert quick_power(load_study(tmp_path))[0] is None
+
+
+def test_quick_power_agrees_with_plan(study):
+    power, sentence = quick_power(load_study(study))
+    assert power == plan(study, budget=25, runs=200).current.power["neutral"]
+    assert f"{power:.0%}" in sentence
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"power": 80}, "between 0 and 1"),
+        ({"budget": 5, "runs": 1}, "too few to rate every item"),
+        ({"claim": "controls"}, "cannot make the claim 'controls'"),
+        ({"runs": 0}, "number of runs"),
+    ],
+)
+def test_impossible_requests_get_one_line(study, options, message):
+    with pytest.raises(CrowdvalError, match=message):
+        plan(study, **options)
+
+
+def test_a_pilot_without_ratings_is_refused(cli, study, tmp_path):
+    write_study(tmp_path)
+    assert "no ratings" in cli("plan", "--study", study, "--pilot", tmp_path, fails=True).stderr
