@@ -80,15 +80,13 @@ def sunshine(
 
     _draw_dial(axes, radius, results.options.margin if floor else None, scale, has_length)
     _name_ends(axes, radius, question, floor, scale)
-    items["length"] = radius * (_HUB + (1 - _HUB) * items["relevance"].fillna(1))
-    # Rays of one length would pile their intervals up, so these then take turns along the ray.
-    turns = radius * (0.95 - 0.045 * (np.arange(len(items)) % 10))
-    items["arc_radius"] = items["length"] if has_length else turns
+    items = _with_radii(items, radius)
     named = items.loc[named.index].assign(label_angle=angles)
     deepest = max(
         ((named["ci_low"] <= at) & (at <= named["ci_high"])).sum() for at in named["mean"]
     )
-    shade = 0.4 / max(deepest, 4)  # so that piled beams never hide the rays
+    # Faint enough that piled beams never hide the rays.
+    shade = 0.4 / max(deepest, 4) * len(named) / len(items)
     for group, look in reversed(key.items()):
         _draw_rays(axes, items[items["item_group"] == group], look, radius, len(items))
         _draw_intervals(axes, named[named["item_group"] == group], look, radius, rim, shade)
@@ -113,6 +111,20 @@ def _items(results: Results, question: str, theme: str) -> pd.DataFrame:
     shared = items["item"].duplicated(keep=False)
     items["label"] = items["item"].mask(shared, items["item"] + " (" + items["theme"] + ")")
     return items.sort_values(["mean", "label"], ignore_index=True)
+
+
+def _with_radii(items: pd.DataFrame, radius: float) -> pd.DataFrame:
+    """Add each ray's length, and how far out its mark and its interval lie."""
+    length = radius * (_HUB + (1 - _HUB) * items["relevance"].fillna(1))
+    if items["relevance"].notna().any():
+        return items.assign(length=length, mark_radius=length, arc_radius=length)
+    # On rays of one length, marks and intervals would pile up, so they take turns.
+    place = items.groupby(items["mean"].round(9)).cumcount()
+    return items.assign(
+        length=length,
+        mark_radius=radius * (1 - place * min(0.045, 0.85 / (place.max() + 1))),
+        arc_radius=radius * (0.95 - 0.045 * (np.arange(len(items)) % 10)),
+    )
 
 
 def _labeled(items: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -219,7 +231,7 @@ def _draw_rays(
     tips = fan.points(angle, items["length"].to_numpy())
     rays = np.stack([fan.points(angle, _HUB * radius), tips], axis=1)
     _lines(axes, rays, look.color, weight, linestyles=[look.dashes], gid="rays", zorder=2)
-    _marks(axes, tips, look, 4.6 * weight**0.6)
+    _marks(axes, fan.points(angle, items["mark_radius"].to_numpy()), look, 4.6 * weight**0.6)
 
 
 def _draw_intervals(

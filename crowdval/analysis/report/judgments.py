@@ -63,6 +63,7 @@ def lean_comparisons(results: Results, pooled: bool) -> list[Grid]:
 def correlations(results: Results, pooled: bool) -> list[Grid]:
     """List the rank correlations between the model and the raters."""
     rows = results.agreement[results.agreement["measure"].str.startswith("spearman")]
+    rows = rows[rows["n_items"] > 0]
     return grid(
         f"Model against raters, {'themes pooled' if pooled else 'within each theme'}",
         _level(results, rows, pooled),

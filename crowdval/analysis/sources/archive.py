@@ -55,7 +55,7 @@ def read_archive(path: Path) -> Dataset:
 
 def study_dataset(facts: StudyFacts, ratings: Path | pd.DataFrame, people: pd.DataFrame) -> Dataset:
     """Join a study's tables. A live study and its archive both come through here."""
-    dataset = read_ratings(ratings, Scales.parse(facts.scales, ()))
+    dataset = read_ratings(ratings, Scales.parse(facts.scales, ()), listed=True)
     if bool(dataset.ratings["simulated"].iloc[0]) != facts.simulated:
         raise CrowdvalError(f"{RATINGS} and {FACTS} disagree on whether the ratings are simulated.")
     return replace(dataset, name=facts.title, participants=people, study=facts, model=facts.model)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from crowdval.analysis.options import Scale
-from crowdval.analysis.sources import raters
+from crowdval.analysis.options import LEANING, RELEVANCE, Scale
+from crowdval.analysis.sources import raters, spelling
 from crowdval.analysis.sources.answers import Wording
 from crowdval.analysis.sources.columns import Columns, constant, respell, spelled, where
 from crowdval.analysis.sources.dataset import Dataset
@@ -17,11 +17,16 @@ UNNAMED_QUESTION = (
     "(high). If they rate something else, name it, as in --scale quality=1:5."
 )
 _UNSURE = "unsure"
-_ABSENT = {"NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL"}  # as R and pandas write no label
+_USUAL = (LEANING, RELEVANCE)
 
 
-def check(table: Columns, scales: Scales, wording: Wording, notes: list[str]) -> Dataset:
-    """Return the ratings of a table with the usual column names. Other columns are dropped."""
+def check(
+    table: Columns, scales: Scales, wording: Wording, notes: list[str], listed: bool
+) -> Dataset:
+    """Return the ratings of a table with the usual column names. Other columns are dropped.
+
+    `listed` says that the items were spelled from a list.
+    """
     skipped = where(table["value"], wording.is_skipped)
     if skipped.all():
         raise CrowdvalError(f"{table.source} holds no ratings; is it the right file?")
@@ -36,14 +41,14 @@ def check(table: Columns, scales: Scales, wording: Wording, notes: list[str]) ->
     for name in ("participant", "item", "question"):
         if (empty := table[name] == "").any():
             raise table.error(empty, f"{name} is empty; fill it in or delete the row.")
-    spellings = {name: name for name in scales.named}
+    named = ("question", "rater_group", "theme", "item_group", "picked_by", "exclusion", "flags")
+    table = table.with_columns(**{name: spelling.labels(table[name]) for name in named})
     table = table.with_columns(
-        question=respell(table["question"], lambda q: spellings.setdefault(q.casefold(), q)),
+        item=spelling.item_texts(table, listed),
+        question=respell(
+            table["question"], lambda q: q.casefold() if q.casefold() in _USUAL else q
+        ),
         status=raters.statuses(table),
-        **{
-            name: respell(table[name], lambda text: "" if text in _ABSENT else text)
-            for name in ("rater_group", "theme", "item_group", "picked_by", "exclusion", "flags")
-        },
     )
     questions = table["question"].categories.tolist()
     if len(questions) > MAX_QUESTIONS:
@@ -109,7 +114,7 @@ def _check_one_each(table: Columns, name: str, owners: list[str]) -> None:
     owner = np.zeros(len(table), np.int64)
     for each in owners:
         owner = owner * len(table[each].categories) + table[each].codes
-    labels = respell(table[name], str.casefold)
+    labels = table[name]
     given = pd.Series(np.where(labels == "", np.nan, labels.codes))
     differs = (given.notna() & (given != given.groupby(owner).transform("first"))).to_numpy()
     if differs.any():

@@ -27,6 +27,7 @@ def read_ratings(
     items: pd.DataFrame | None = None,
     wording: Wording = Wording(),  # noqa: B008 (frozen)
     rater_group: str | None = None,
+    listed: bool = False,
 ) -> Dataset:
     """Read a long or wide table, or a Qualtrics or Google Forms export.
 
@@ -36,6 +37,7 @@ def read_ratings(
         items: A list of items, with the columns of ``items.csv``.
         wording: The labels and codes that answers are written in.
         rater_group: The column of raters' groups, if it is not named so.
+        listed: Whether the items are known to be spelled as meant, as a study's are.
     """
     if isinstance(source, pd.DataFrame):
         head = from_frame(source.head(2), _FRAME)
@@ -69,7 +71,7 @@ def read_ratings(
     if items is not None:
         table, mismatches = describe_items(table, items)
         notes += mismatches
-    return check(table, scales, wording, notes)
+    return check(table, scales, wording, notes, listed or items is not None)
 
 
 def _names_items(headers: Sequence[str], items: pd.DataFrame | None) -> bool:

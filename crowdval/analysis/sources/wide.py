@@ -96,7 +96,8 @@ def _plain(table: Columns) -> tuple[Columns, list[Column]]:
 
 
 def _import_ids(table: Columns) -> int | None:
-    return next((i for i, text in enumerate(table.cells[0][:2]) if '"ImportId"' in text), None)
+    rows = range(min(2, len(table)))
+    return next((row for row in rows if any('"ImportId"' in c[row] for c in table.cells[:9])), None)
 
 
 def _qualtrics(table: Columns) -> tuple[Columns, list[Column]]:

@@ -65,6 +65,7 @@ def test_raters_who_are_not_complete_are_left_out(save, means, status):
         ("note", "", ["3", "gun", 2.5, ""], "row 6: leaning is '2.5', which lies between"),
         ("note", "", ["3", "gun", "big", ""], "row 6: leaning is 'big', which is no point"),
         ("note", "", ["", "gun", 3, ""], "row 6: participant is empty"),
+        ("note", "", ["3", "Gun.", 3, ""], "row 6: the item 'Gun.' may be a slip for 'gun'"),
         ("score", "1", ["3", "gun", 3, "high"], "row 6: score is 'high', not a number"),
         ("simulated", "false", ["3", "gun", 3, "TRUE"], "row 6: simulated and real ratings are"),
         ("simulated", "true", ["3", "gun", 3, ""], "row 6: simulated and real ratings are"),
@@ -106,6 +107,12 @@ def test_a_bad_row_is_named_in_one_line(cli, save, tmp_path, column, usual, last
 def test_what_cannot_be_read_is_refused_with_the_cause(save, rows, options, message):
     with pytest.raises(CrowdvalError, match=message):
         analyze(save(rows), write=False, **options)
+
+
+def test_typography_never_splits_an_item_or_a_group_but_case_can(save, means):
+    rows = [["1", "women's right", 1, "a"], ["2", "women’s\u00a0 right", 2, "A."]]
+    rows += [["3", "women's right", 3, "a"], ["1", "US", 7, "a"], ["1", "us", 5, "a"]]
+    assert means(save([[*HEADER, "item_group"], *rows])) == {"women's right": 2, "US": 7, "us": 5}
 
 
 def test_only_leaning_is_bipolar_unless_declared(save):
