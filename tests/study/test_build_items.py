@@ -72,7 +72,8 @@ def test_own_references_choose_the_themes_and_yield_to_a_nearest_word(build, lex
     nearest = lexicon.nearest("taxes")[0][0]
     path = tmp_path / "references.csv"
     path.write_text(
-        f"Theme;Item;Item group\nTax;death tax;Conservative\ntax;qzxv;liberal\ntax;{nearest};liberal\n"
+        "Theme;Item;Item group\nTax;death tax;Conservative\n"
+        f"tax;qzxv;liberal\ntax;{nearest};liberal\n"
     )
     study, printed = build("--references", path, "--nearest", 3)
     assert Counter(item.item_group for item in study.items) == {
