@@ -70,7 +70,7 @@ def _draw(
     for series, part in rows.groupby("series", sort=False):
         look = looks[str(series)]
         axes.hlines(part["y"], part["ci_low"], part["ci_high"], color=look.color, linewidth=1.1)
-        axes.plot(part["mean"], part["y"], ls="", marker=look.marker, color=look.color, ms=4.5)
+        axes.plot(part["mean"], part["y"], ls="", **look.mark(5.2))
     first = rows.drop_duplicates("block")
     axes.hlines(first["y"][1:] - 0.85, -1, 1, color=style.FAINT, linewidth=0.4)
     for block, y in zip(first["block"], first["y"], strict=True):

@@ -38,19 +38,11 @@ def _draw(results: Results, measure: Literal["distance", "score"], label: str) -
     wide = style.PAGE_WIDTH - _LEFT - 20
     axes = sheet.figure.add_axes(sheet.box(_LEFT, _BELOW, wide, _HEIGHT - _BELOW - 6))
     style.dress(axes, hidden=("top", "right"))
+    size = 5.5 if len(items) <= 300 else 3
     for group, look in key.items():
         part = items[items["item_group"] == group]
-        axes.plot(
-            part[measure],
-            part["mean"].abs() if folded else part["mean"],
-            ls="",
-            marker=look.marker,
-            color=look.color,
-            alpha=0.85,
-            ms=5 if len(items) <= 300 else 2.5,
-            mew=0,
-            clip_on=False,
-        )
+        lean = part["mean"].abs() if folded else part["mean"]
+        axes.plot(part[measure], lean, ls="", clip_on=False, **look.mark(size))
     axes.set_xlabel(label, size=8)
     axes.locator_params(nbins=6)
     if folded:

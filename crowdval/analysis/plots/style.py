@@ -33,12 +33,24 @@ class Look:
     color: str
     marker: str
     dashes: _Dashes
+    hollow: bool = False
+
+    def mark(self, size: float) -> dict[str, Any]:
+        """Return the properties of a line that is drawn with this group's marks."""
+        return {
+            "color": self.color,
+            "marker": self.marker,
+            "markersize": size * (0.85 if self.hollow else 1),
+            "markerfacecolor": "white" if self.hollow else self.color,
+            "markeredgecolor": self.color if self.hollow else "white",
+            "markeredgewidth": size * (0.16 if self.hollow else 0.06),
+        }
 
 
 _DASHED, _DOTTED, _MIXED = (0, (4.0, 1.6)), (0, (1.0, 1.3)), (0, (5.0, 1.4, 1.0, 1.4))
 _KNOWN = {
     "neighborhood": Look("#00875f", "o", "solid"),
-    "liberal": Look("#1f62b4", "<", _DASHED),
+    "liberal": Look("#1f62b4", "<", _DASHED, hollow=True),
     "conservative": Look("#c5321f", ">", _DOTTED),
     "control": Look("#6b6b6b", "s", _MIXED),
     "centrist": Look("#6b6b6b", "s", _MIXED),
@@ -56,7 +68,7 @@ _COLORS = (
     "#e0885e",
     "#a9a1d9",
 )
-_MARKERS = ("D", "^", "v", "P", "X", "p", "*", "h")
+_MARKERS = ("D", "P", "*", "X", "p", "^", "v", "h")
 
 
 def looks(groups: Iterable[str]) -> dict[str, Look]:
@@ -212,8 +224,8 @@ class Sheet:
         for name, look in row:
             across = [x / self._width, (x + 2.6 * size) / self._width]
             level = [(y + 0.33 * size) / self._height] * 2
-            sample = Line2D(across, level, color=look.color, linewidth=1.1, linestyle=look.dashes)
-            sample.set(marker=look.marker, markersize=0.6 * size, markevery=[1], markeredgewidth=0)
+            sample = Line2D(across, level, linewidth=1.1, linestyle=look.dashes, markevery=[1])
+            sample.set(**look.mark(0.7 * size))
             self.figure.add_artist(sample)
             self._text(x + 3.4 * size, y, name, size)
             x += _entry_width(name, size)

@@ -244,7 +244,7 @@ def _draw_intervals(
     tips = fan.points(angle, named["length"].to_numpy())[:, None]
     curves = fan.leaders(angle, label_angle, radius + _BAND + 3, rim - 6)
     _lines(axes, np.concatenate([tips, curves], axis=1), look.color, 0.4, alpha=0.6, zorder=1)
-    _marks(axes, fan.points(label_angle, rim - 5), look, 4.4)
+    _marks(axes, fan.points(label_angle, rim - 5), look, 4.8)
     known = named[named["ci_low"].notna()]
     low, high, at = (known[c].to_numpy() for c in ("ci_low_angle", "ci_high_angle", "arc_radius"))
     edges = fan.arcs(low, high, known["length"].to_numpy())
@@ -273,10 +273,7 @@ def _lines(axes: Axes, lines: Any, color: str, width: float, **options: Any) -> 
 
 
 def _marks(axes: Axes, places: Floats, look: style.Look, size: float) -> None:
-    x, y = places.T
-    axes.plot(
-        x, y, ls="", marker=look.marker, color=look.color, ms=size, mec="w", mew=0.3, zorder=5
-    )
+    axes.plot(*places.T, ls="", zorder=5, **look.mark(size))
 
 
 def _text(axes: Axes, x: float, y: float, text: str, size: float, **options: Any) -> None:

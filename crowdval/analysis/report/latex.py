@@ -46,7 +46,7 @@ def table(grid: Grid, warning: str) -> str:
     parts = [
         r"\begin{table*}[tbp]",
         rf"\centering{size}",
-        rf"\caption{{{escape(caption)}}}",
+        rf"\caption{{{escape(caption)}}}\smallskip",
         rf"\begin{{tabular}}{{{columns}}}",
         *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
         r"\end{tabular}",
