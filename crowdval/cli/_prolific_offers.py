@@ -34,7 +34,9 @@ def show_draft(draft: Draft, top_up: bool) -> None:
     if draft.offer is None:
         return
     by_hand = draft.outcome == "by hand"
-    rows = _terms(draft.offer, top_up) | (_form(draft.offer) if by_hand else {})
+    rows = _terms(draft.offer, unlisted=top_up and by_hand) | (
+        _form(draft.offer) if by_hand else {}
+    )
     click.echo()
     for label, text in rows.items():
         if text:
@@ -72,12 +74,12 @@ def show_quote(quote: Quote) -> None:
         )
 
 
-def _terms(offer: Offer, top_up: bool) -> dict[str, str]:
+def _terms(offer: Offer, unlisted: bool) -> dict[str, str]:
     settings = offer.study.settings
     recruiting = settings.prolific
     money = recruiting.money
     quotas = ", ".join(f"{label} {count}" for label, count in offer.quotas.items())
-    blocked = ["every earlier study for this survey"] * top_up + list(offer.blocked)
+    blocked = [*offer.blocked, *["any earlier study for this survey"] * unlisted]
     return {
         "Title": settings.title,
         "Participants": str(offer.total),

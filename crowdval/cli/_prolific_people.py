@@ -46,7 +46,7 @@ def show_approval(approval: Approval) -> None:
         f"{approval.already_paid} had been paid before."
     )
     _list("Refused by Prolific", approval.refused)
-    _list("Finished, but still active on Prolific (run this again later)", approval.waiting)
+    _list("Finished, but not yet submitted on Prolific (run this again later)", approval.waiting)
     _list("Not approved, and left for you to review on Prolific's site", approval.undecided)
     for pay in approval.pay:
         click.echo(

@@ -140,7 +140,7 @@ def pause(study: Path, prolific_study: str | None, yes: bool) -> None:
     help="Leave out visitors whom Prolific does not know, even if there are many.",
 )
 def sync(study: Path, prolific_study: str | None, exclude_unknown: bool) -> None:
-    """Take returned submissions out of the results, and list mismatches.
+    """Leave out returned submissions, and list mismatches.
 
     \b
     Example:
@@ -156,12 +156,15 @@ def sync(study: Path, prolific_study: str | None, exclude_unknown: bool) -> None
 @command.command("import")
 @click.argument("exports", nargs=-1, required=True, type=click.Path(path_type=Path))
 @study_option
+@_prolific_study
 @click.option(
     "--exclude-unknown",
     is_flag=True,
     help="The files are complete: leave out visitors who are in none of them.",
 )
-def import_(exports: tuple[Path, ...], study: Path, exclude_unknown: bool) -> None:
+def import_(
+    exports: tuple[Path, ...], study: Path, prolific_study: str | None, exclude_unknown: bool
+) -> None:
     """Sync from Prolific's demographic exports, with no token.
 
     Give the export of every Prolific study that recruited for this survey.
@@ -173,7 +176,9 @@ def import_(exports: tuple[Path, ...], study: Path, exclude_unknown: bool) -> No
     from crowdval.cli._prolific_people import show_reconciliation
     from crowdval.jobs.prolific import prolific_import
 
-    result = prolific_import(exports, study, exclude_unknown=exclude_unknown)
+    result = prolific_import(
+        exports, study, prolific_study=prolific_study, exclude_unknown=exclude_unknown
+    )
     advice = "if you gave every study's whole, latest export, --exclude-unknown leaves them out"
     show_reconciliation(result, advice)
 

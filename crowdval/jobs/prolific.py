@@ -115,6 +115,7 @@ def prolific_import(
     exports: str | Path | Sequence[str | Path],
     study: str | Path = "instance",
     *,
+    prolific_study: str | None = None,
     exclude_unknown: bool = False,
 ) -> Reconciliation:
     """Do what `prolific_sync` does from Prolific's demographic exports, with no token.
@@ -122,6 +123,7 @@ def prolific_import(
     Args:
         exports: A file for each Prolific study that recruited for this survey.
         study: The study folder.
+        prolific_study: The study that they are of, to be remembered so that later drafts block it.
         exclude_unknown: Take the files as complete, and leave out visitors who are in none.
     """
     paths = [exports] if isinstance(exports, str | Path) else exports
@@ -129,7 +131,7 @@ def prolific_import(
         raise CrowdvalError("Name at least one demographic export.")
     loaded = load_study(study)
     with locked_ledger(loaded.folder) as ledger:
-        return import_exports(loaded, ledger, paths, exclude_unknown)
+        return import_exports(loaded, ledger, paths, prolific_study, exclude_unknown)
 
 
 def prolific_approve(

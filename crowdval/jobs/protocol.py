@@ -15,7 +15,7 @@ from crowdval.study import load_study
 from crowdval.study.origin import read_origin
 from crowdval.tables import write_atomically
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|#$&~]|(?<!\w)_|_(?!\w)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|#&~]|\$(?!\d)|(?<!\w)_|_(?!\w)")
 
 
 @dataclass(frozen=True)

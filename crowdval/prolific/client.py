@@ -15,7 +15,6 @@ from crowdval.errors import CrowdvalError
 from crowdval.prolific.records import (
     RemoteStudy,
     Screener,
-    Status,
     Submission,
     shows_revoked_consent,
 )
@@ -137,14 +136,10 @@ class Client:
                 return None
             raise
 
-    def approve(self, submission_id: str) -> Status:
+    def approve(self, submission_id: str) -> None:
         """Pay a reward. Prolific promises to ignore a repeat of this call, but not of bulk ones."""
-        return self._request(
-            "POST",
-            f"submissions/{submission_id}/transition/",
-            lambda reply: Status(reply.json()["status"]),
-            body={"action": "APPROVE"},
-        )
+        path = f"submissions/{submission_id}/transition/"
+        self._request("POST", path, httpx.Response.json, body={"action": "APPROVE"})
 
     def revoked_consent(self, study_id: str) -> set[str]:
         """The submissions marked ``CONSENT_REVOKED``, which only the demographic export shows."""
@@ -172,8 +167,12 @@ class Client:
             return [read_row(row) for row in data["results"]], bool(following.get("href"))
 
         query = dict(query or {})
+        previous = None
         for next_page in count(2):
             rows, more = self._request("GET", path, read, query=query)
+            if rows == previous:
+                raise NoAnswer(f"Prolific gave the same page of /{path} twice; try again later.")
+            previous = rows
             yield from rows
             if not (rows and more):
                 return

@@ -68,11 +68,12 @@ def by_hand(
     study: Study, ledger: Ledger, top_up: bool, participants: int | None, blocked: Sequence[str]
 ) -> Draft:
     """Work out the next offer for someone who will enter it on Prolific's site."""
+    if ledger.studies and not top_up:
+        raise CrowdvalError(
+            f"{study.folder} already has a study on Prolific; set PROLIFIC_API_TOKEN to work on "
+            "it, or add --top-up."
+        )
     ledger.pilots += blocked
-    if top_up:
-        with open_records(study) as records:
-            known = [rater for rater in records.raters() if rater.prolific_status]
-        ledger.pilots += filter(None, (rater.prolific_study_id for rater in known))
     offer = _make_offer(study, ledger, top_up, participants)
     return Draft("by hand", offer) if offer.total else Draft("not needed")
 
@@ -117,6 +118,7 @@ def create(
     refuse_past_cap(study, census, offer.total)
     wanted = Entry(
         top_up=top_up,
+        participants=participants,
         places=dict(offer.places),
         blocked=offer.blocked,
         digest=settings_digest(study),

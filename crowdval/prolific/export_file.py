@@ -76,7 +76,11 @@ def read_export(path: str | Path) -> list[Submission]:
 
 
 def import_exports(
-    study: Study, ledger: Ledger, paths: Sequence[str | Path], exclude_unknown: bool
+    study: Study,
+    ledger: Ledger,
+    paths: Sequence[str | Path],
+    named: str | None,
+    exclude_unknown: bool,
 ) -> Reconciliation:
     """Read every file first, so that a wrong or damaged one changes nothing."""
     census = Census(read_raters(study))
@@ -108,7 +112,14 @@ def import_exports(
     if not exclude_unknown:
         usual = bool(linked) and all(map(_USUAL_ID.fullmatch, census.submissions))
         unknown = [rater for rater in unknown if usual and _is_made_up(rater)]
-    return reconcile(study, ledger, census, matches, unknown)
+    notes = []
+    if named and any(
+        r.prolific_study_id == named for r in census.raters if r.participant in linked
+    ):
+        ledger.note_published(named)
+    elif named and not ledger.entry(named):
+        notes.append(f"Study {named} was not recorded: no link from it brought these participants.")
+    return reconcile(study, ledger, census, matches, unknown, notes)
 
 
 def _either(table: Table, current: str, older: str) -> list[str]:

@@ -193,6 +193,8 @@ def _refuse_stale(study: Study, entry: Entry, census: Census) -> None:
     else:
         return
     again = "create --top-up" if census.studies else "create"
+    if entry.participants:
+        again = f"create --participants {entry.participants}"
     raise CrowdvalError(
         f"{change} since draft {entry.id} was made; run `crowdval prolific {again}` to update it."
     )

@@ -22,6 +22,7 @@ class Entry(BaseModel):
         id: Prolific's id. None from just before a draft is requested until its reply is read.
         name: The draft's internal name, by which it is found if that reply is lost.
         top_up: Whether it recruits only what earlier studies left short.
+        participants: The number of places, if the researcher chose it.
         places: The places asked for in each rater group.
         blocked: The studies whose participants it is closed to.
         digest: A hash of the settings that it was drafted from.
@@ -31,6 +32,7 @@ class Entry(BaseModel):
     id: str | None = None
     name: str = ""
     top_up: bool = False
+    participants: int | None = None
     places: dict[str, int] = {}
     blocked: tuple[str, ...] = ()
     digest: str = ""

@@ -11,7 +11,7 @@ from crowdval.prolific.census import Census
 from crowdval.prolific.client import Client, Refused
 from crowdval.prolific.ledger import Ledger
 from crowdval.prolific.reconcile import Case, code_but_no_data, match
-from crowdval.prolific.records import PAID, STILL_INSIDE, RemoteStudy, Status, Submission
+from crowdval.prolific.records import PAID, RemoteStudy, Status, Submission
 from crowdval.prolific.sync import published_census
 from crowdval.study import Study
 from crowdval.study.recruiting import MINIMUM_HOURLY_CENTS, cents_for
@@ -19,6 +19,8 @@ from crowdval.survey.corrections import record_prolific
 from crowdval.survey.records import Rater
 from crowdval.survey.schema import Stage
 from crowdval.tables import write_atomically
+
+_NOT_YET = {Status.ACTIVE, Status.RESERVED, Status.UNKNOWN}
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Approval:
         approved: Those paid by this call.
         already_paid: The number who were paid before.
         refused: Those whom Prolific would not approve, with its reason.
-        waiting: Those who finished but are still active on Prolific, so cannot be approved yet.
+        waiting: Those who finished, but whose status on Prolific does not allow approval yet.
         undecided: Submissions that await review and are left to the researcher.
         pay: Each study's actual hourly pay.
     """
@@ -94,8 +96,8 @@ def approve(
         approved=tuple(approved),
         already_paid=sum(row.status in PAID for _, row in earned),
         refused=tuple(refused),
-        waiting=tuple(Case(rater, row) for rater, row in earned if row.status in STILL_INSIDE),
-        undecided=_undecided(study, census, matches),
+        waiting=tuple(Case(rater, row) for rater, row in earned if row.status in _NOT_YET),
+        undecided=_undecided(study, census, named, {row.id for _, row in earned}),
         pay=tuple(
             pay
             for remote in census.studies.values()
@@ -157,14 +159,19 @@ def _pay(
     return approved, refused
 
 
-def _undecided(study: Study, census: Census, matches: Mapping[str, Submission]) -> tuple[Case, ...]:
-    cases = list(code_but_no_data(study, census))
-    people = census.by_person()
-    for rater in census.raters:
-        if rater.answered_all and (chosen := matches.get(rater.participant)):
-            others = (row for row in people[chosen.participant_id] if row.id != chosen.id)
-            cases += (Case(rater, row, "a second submission for the same work") for row in others)
-    return tuple(c for c in cases if c.submission and c.submission.status == Status.AWAITING_REVIEW)
+def _undecided(
+    study: Study, census: Census, named: str | None, earned: set[str]
+) -> tuple[Case, ...]:
+    raters = {rater.prolific_id: rater for rater in census.raters}
+    no_data = {case.submission: case for case in code_but_no_data(study, census)}
+    return tuple(
+        no_data.get(row)
+        or Case(raters[row.participant_id], row, "a second submission for the same work")
+        for row in census.submissions.values()
+        if row.status == Status.AWAITING_REVIEW
+        and row.id not in earned
+        and named in (None, row.study)
+    )
 
 
 def _hourly_pay(

@@ -174,7 +174,7 @@ def code_but_no_data(study: Study, census: Census) -> tuple[Case, ...]:
         elif rater.stage == Stage.WITHDRAWN:
             remark = "withdrew"
         else:
-            remark = f"stopped after {rater.rated + rater.skipped} items"
+            remark = f"stopped early (items answered: {rater.rated + rater.skipped})"
         cases.append(Case(rater, submission, remark))
     return tuple(cases)
 

@@ -12,12 +12,12 @@ class Status(StrEnum):
 
     APPROVED = "APPROVED"
     PARTIALLY_APPROVED = "PARTIALLY APPROVED"
+    UNKNOWN = "UNKNOWN"  # It may be a payment under way, so it outranks whatever could be paid.
     AWAITING_REVIEW = "AWAITING REVIEW"
     SCREENED_OUT = "SCREENED OUT"
     ACTIVE = "ACTIVE"
     RESERVED = "RESERVED"
     TIMED_OUT = "TIMED-OUT"
-    UNKNOWN = "UNKNOWN"
     REJECTED = "REJECTED"
     RETURNED = "RETURNED"
 
@@ -29,8 +29,7 @@ class Status(StrEnum):
 
 
 PAID = frozenset({Status.APPROVED, Status.PARTIALLY_APPROVED})
-STILL_INSIDE = frozenset({Status.ACTIVE, Status.RESERVED})
-HOLDS_A_PLACE = PAID | STILL_INSIDE | {Status.AWAITING_REVIEW}
+HOLDS_A_PLACE = PAID | {Status.AWAITING_REVIEW, Status.ACTIVE, Status.RESERVED}
 UtcTime = Annotated[datetime, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC))]
 
 

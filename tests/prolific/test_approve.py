@@ -31,7 +31,7 @@ def test_everyone_with_complete_data_is_paid_and_nobody_else(live, prolific, cli
 
     output = live.run("approve", input="y\n")
     assert prolific.payments == once(*due)
-    assert listed(output, "Finished, but still active") == people(waiting)
+    assert listed(output, "Finished, but not yet") == people(waiting)
     assert listed(output, "Not approved") == people(partial)
     assert "3.0 minutes, so the reward came to $12.00 an hour" in output
     assert live.raters()[due[1]["participant"]].prolific_status == "APPROVED"
@@ -104,3 +104,10 @@ def test_low_pay_gives_a_bonus_list_in_dollars_that_leaves_out_what_was_paid(liv
     rows[1]["bonus_payments"] = rows[2]["bonus_payments"] = [34]
     assert "below Prolific's minimum" not in live.run("approve", "--yes")
     assert not path.exists()
+
+
+def test_a_status_that_crowdval_does_not_know_holds_back_a_second_payment(live, prolific):
+    first = live.participate("PROCESSING")
+    prolific.submit(prolific.arrive(live.newest, first["participant"]), live.codes.completed)
+    live.run("approve", "--yes")
+    assert not prolific.payments

@@ -117,3 +117,10 @@ def test_statuses_are_read_in_any_spelling(prolific, api, text, status):
     row = prolific.arrive(prolific.add_study())
     row["status"] = text
     assert api.submission(row["id"]).status is status
+
+
+def test_a_list_that_never_moves_on_is_not_read_for_ever(prolific, api):
+    page = {"results": [{"id": "a"}], "_links": {"next": {"href": "/next"}}}
+    prolific.fail("GET /studies/$", (page, 200), times=9)
+    with pytest.raises(NoAnswer, match="same page"):
+        api.studies()

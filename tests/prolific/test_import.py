@@ -126,3 +126,13 @@ def test_a_damaged_export_is_named(project, export, old, new, message):
     path = export()
     path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
     assert message in project.run("import", path, fails=True)
+
+
+def test_a_named_study_is_remembered_only_if_people_came_from_it(project, export):
+    project.participate()
+    assert "not recorded" in project.run("import", export(), "--prolific-study", "f" * 24)
+    project.run("import", export(), "--prolific-study", project.newest)
+    assert "already has a study" in project.run("create", fails=True)
+    instructions = project.run("create", "--top-up")
+    assert f"participants of {project.newest}, any earlier" in instructions
+    assert "Conservative 3, Moderate 3, Liberal 2" in instructions

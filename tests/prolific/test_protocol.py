@@ -30,8 +30,8 @@ def test_it_holds_the_instrument_the_data_handling_and_the_plan(tmp_path, cli):
 
 
 def test_items_stay_text(project):
-    write_items(project.folder / "items.csv", [Item("gun", "a | <b>*b*</b> {{ 1 }}\n$5 ![x](y)")])
-    row = r"| gun |  | a \| \<b\>\*b\*\</b\> {{ 1 }} \$5 !\[x\](y) |"
+    write_items(project.folder / "items.csv", [Item("gun", "a | <b>*b*</b> {{ 1 }}\n$x$ ![x](y)")])
+    row = r"| gun |  | a \| \<b\>\*b\*\</b\> {{ 1 }} \$x\$ !\[x\](y) |"
     assert protocol(project.folder).text.splitlines()[-1] == row
 
 
