@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -165,7 +165,7 @@ class AnalysisPlan(Section):
 class Settings(Section):
     """All of ``study.toml``."""
 
-    format_version: Literal[1] = 1
+    format_version: int = Field(default=1, ge=1)
     title: _Text
     public_url: str = ""
     items_per_participant: int = Field(default=30, ge=1, le=1000)
@@ -184,10 +184,10 @@ class Settings(Section):
     analysis: AnalysisPlan = AnalysisPlan()
     prolific: Recruiting = Recruiting()
 
-    @field_validator("format_version", mode="before")
+    @field_validator("format_version")
     @classmethod
-    def _is_not_newer(cls, version: object) -> object:
-        if isinstance(version, int) and version > 1:
+    def _is_not_newer(cls, version: int) -> int:
+        if version > 1:
             raise ValueError("is newer than this crowdval reads; upgrade crowdval")
         return version
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sqlalchemy import func, insert, select
+from sqlalchemy.dialects import sqlite
 
 from crowdval.errors import CrowdvalError
 from crowdval.survey.database import database_url, open_database, sqlite_url
@@ -27,7 +28,9 @@ def copy_database(folder: Path, output: Path) -> int:
             partial = Path(scratch) / output.name
             with open_database(sqlite_url(partial), create=True) as copy, copy.write() as writing:
                 for table in metadata.sorted_tables:
-                    for rows in reading.execute(select(table)).mappings().partitions(_BATCH_ROWS):
-                        writing.execute(insert(table), list(map(dict, rows)))
+                    # Rows go to the driver as they are, which is several times faster.
+                    add = str(insert(table).compile(dialect=sqlite.dialect(paramstyle="qmark")))
+                    for rows in reading.execute(select(table)).partitions(_BATCH_ROWS):
+                        writing.exec_driver_sql(add, list(map(tuple, rows)))
             partial.replace(output)
         return reading.scalar(select(func.count()).where(~participants.c.preview)) or 0

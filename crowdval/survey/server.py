@@ -4,7 +4,9 @@ import logging
 import multiprocessing
 import os
 import socket
+import sys
 import threading
+from contextlib import suppress
 from functools import partial
 
 from flask import Flask
@@ -42,6 +44,7 @@ def free_address(host: str, port: int) -> str:
 
 def run_server(deployment: Deployment, address: str, port: int, workers: int) -> None:
     """Serve until interrupted. There is no access log, since addresses hold ids and tokens."""
+    _allow_open_files(MAX_CLIENTS + 256)
     server = Granian(
         "crowdval",
         address=address,
@@ -59,6 +62,18 @@ def run_server(deployment: Deployment, address: str, port: int, workers: int) ->
         workers_kill_timeout=5,
     )
     server.serve(target_loader=partial(_start_worker, deployment), wrap_loader=False)
+
+
+def _allow_open_files(count: int) -> None:
+    """The usual limits, 256 on macOS and 1,024 on Linux, are below a launch's connections."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        allowed = count if hard == resource.RLIM_INFINITY else min(count, hard)
+        if 0 <= soft < allowed:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
 
 
 def _start_worker(deployment: Deployment) -> Flask:

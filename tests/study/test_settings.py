@@ -1,7 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from crowdval.errors import CrowdvalError
-from crowdval.study.settings import read_settings, write_default_settings
+from crowdval.study.settings import Settings, read_settings, write_default_settings
 
 
 @pytest.fixture
@@ -92,3 +95,14 @@ def test_two_exits_cannot_share_a_code(path):
 
     with pytest.raises(CrowdvalError, match=f'codes: the code "{codes.completed}" is used twice'):
         read_settings(path)
+
+
+def test_the_manual_has_every_key_and_its_example_is_valid(path):
+    manual = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text(encoding="utf-8")
+    schema = Settings.model_json_schema()
+    tables = [schema, *(table for name, table in schema["$defs"].items() if name != "Recruiting")]
+    path.write_text(manual.split("```toml")[1].split("```")[0], encoding="utf-8")
+
+    for key in (key for table in tables for key in table["properties"]):
+        assert re.search(rf"`\[*{key}\]*`", manual), key
+    assert list(read_settings(path).rater_group.groups) == ["younger", "older"]

@@ -100,3 +100,18 @@ def test_no_worker_outlives_a_server_that_is_killed(tmp_path):
 
         _, left = psutil.wait_procs(workers, timeout=30)
         assert [worker for worker in left if worker.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_low_limit_on_open_files_does_not_limit_arrivals(tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, limits[1]))
+        server = stack.enter_context(Server(write_study(tmp_path, 12).folder))
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+        for _ in range(150):
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+
+        assert first_item(server, "last").kind == "item"
