@@ -16,8 +16,9 @@ NEVER_SYNCED = (
 _BALANCES = {
     "equal": "Each item's mean gives equal weight to the rater groups that rated it ({groups}).",
     "none": "Each item's mean gives equal weight to its raters.",
-    "downsample": "For each item, ratings were dropped at random (seed {seed}) until the rater "
-    "groups that rated it ({groups}) were of equal size.",
+    "downsample": "For each item, ratings from over-represented rater groups were dropped at "
+    "random (seed {seed}) down to the item's mean count in the other groups, and the groups "
+    "({groups}) were then weighted equally.",
 }
 
 

@@ -93,6 +93,16 @@ def test_a_listed_item_is_found_anywhere_in_a_heading(save, means, heading):
     assert means(save(forms(ANSWERS, heading)), items=save(ITEMS, "items.csv")) == MEANS
 
 
+@pytest.mark.parametrize("deleted", [1, 2])
+def test_qualtrics_may_have_two_header_rows(save, means, deleted):
+    rows = qualtrics(ANSWERS, WORDS)
+    rows[0] = [*rows[0][:-3], *WORDS] if deleted == 1 else rows[0]
+    starts = ["StartDate", "Start Date", '{"ImportId":"startDate"}', *["2026-01-02"] * 5]
+    rows = [[start, *row] for start, row in zip(starts, rows, strict=True)]
+    del rows[deleted]
+    assert means(save(rows), items=save(ITEMS, "items.csv")) == MEANS
+
+
 def test_skips_previews_and_dropouts_in_qualtrics(save):
     rows = qualtrics(ANSWERS, extra=[[*PRIVATE, 0, 1, 2, "Liberal", 3, -99, "", "Don't know"]])
     results = analyze(save(rows), scale="1:7", write=False).results
