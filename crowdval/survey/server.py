@@ -17,6 +17,7 @@ from granian.log import LogLevels
 
 from crowdval.errors import CrowdvalError
 from crowdval.survey.app import MAX_REQUEST_BYTES, create_app
+from crowdval.survey.database import open_database
 from crowdval.survey.deployment import Deployment
 
 THREADS = 64
@@ -62,6 +63,10 @@ def run_server(deployment: Deployment, address: str, port: int, workers: int) ->
         workers_kill_timeout=5,
     )
     server.serve(target_loader=partial(_start_worker, deployment), wrap_loader=False)
+    if deployment.url.get_backend_name() == "sqlite":
+        # Closing the last connection folds the -wal file in, so that the one file holds everything.
+        with open_database(deployment.url):
+            pass
 
 
 def _allow_open_files(count: int) -> None:

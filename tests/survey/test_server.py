@@ -1,5 +1,6 @@
 import re
 import socket
+import sys
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -115,3 +116,16 @@ def test_a_low_limit_on_open_files_does_not_limit_arrivals(tmp_path):
             stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
 
         assert first_item(server, "last").kind == "item"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot ask a process to stop")
+def test_a_stopped_server_leaves_everything_in_one_file(tmp_path):
+    with Server(write_study(tmp_path, 12).folder) as server:
+        first_item(server, PROLIFIC_ID)
+        parent = server.processes()[0]
+
+        parent.terminate()
+
+        assert parent.wait(60) == 0
+    assert [path.name for path in tmp_path.glob("survey.sqlite*")] == ["survey.sqlite"]
+    assert PROLIFIC_ID.encode() in (tmp_path / "survey.sqlite").read_bytes()
