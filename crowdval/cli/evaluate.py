@@ -18,8 +18,10 @@ def _names(context: click.Context, option: click.Parameter, given: tuple[str, ..
 def _percents(
     context: click.Context, option: click.Parameter, given: tuple[str, ...]
 ) -> list[float]:
-    texts = _names(context, option, given)
-    return [click.FLOAT.convert(text.removesuffix("%"), option, context) for text in texts]
+    try:
+        return [float(text.removesuffix("%")) for text in _names(context, option, given)]
+    except ValueError:
+        raise click.BadParameter("give percentages, such as 1,5.") from None
 
 
 @click.command("evaluate")

@@ -106,8 +106,9 @@ def _self_training(x: Floats, labels: Labels, seed: int) -> Floats:
 
 def _network(widths: Iterable[int], labels: Labels, seed: int) -> Any:
     """Ten epochs as in the paper, or more where few labels would leave it untrained."""
-    batch = min(_BATCH, np.count_nonzero(labels))
-    epochs = max(_EPOCHS, int(_MIN_STEPS * batch // np.count_nonzero(labels)))
+    count = int(np.count_nonzero(labels))
+    batch = min(_BATCH, count)
+    epochs = max(_EPOCHS, _MIN_STEPS * batch // count)
     return MLPClassifier(widths, alpha=0.01, batch_size=batch, max_iter=epochs, random_state=seed)
 
 

@@ -98,7 +98,7 @@ def _by_author(documents: _Units, authors: NDArray[np.int32], count: int) -> _Un
     kept = (sizes >= MIN_DOCUMENTS) & (sides != 0)
 
     def pooled(values: Floats) -> Floats:
-        return author_means(values, authors, count)[0][kept]
+        return author_means(values, authors, count)[0].compress(kept)
 
     groups = np.array([pooled(members.astype(float)) > 0.5 for members in documents.groups])
     return _Units(pooled(documents.scores), np.sign(sides[kept]), pooled(documents.outside), groups)

@@ -51,7 +51,7 @@ class PhraseModel:
 
     def score(self, tokens: Tokens, theme_weights: Floats) -> Scores:
         """Score documents, given their theme weights. Above 0 is conservative."""
-        parts = [
+        parts: list[tuple[Floats, NDArray[np.int32], Floats]] = [
             (weigh(counts, self.idf) @ self.weights, np.diff(counts.indptr), counts.sum(axis=1))
             for counts in self.terms.count(tokens)
         ]
@@ -122,4 +122,4 @@ def scorable(
         np.diff(np.searchsorted(np.flatnonzero(block.ids != BREAK), block.offsets))
         for block in tokens.blocks()
     ]
-    return (known >= MIN_TERMS) & (uses >= MIN_KNOWN_SHARE * np.concatenate(words))
+    return np.asarray((known >= MIN_TERMS) & (uses >= MIN_KNOWN_SHARE * np.concatenate(words)))

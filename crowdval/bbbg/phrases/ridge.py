@@ -39,10 +39,12 @@ class Problem:
             return usage.metric * usage.combine(spread)
 
         def multiply(coefficients: Floats) -> Floats:
-            fitted = usage.project(weights_of(coefficients))[self.rows]
-            return fitted + self.intercept * coefficients.sum() + self.penalties * coefficients
+            fitted: Floats = usage.project(weights_of(coefficients))[self.rows]
+            return (
+                fitted + self.intercept * float(coefficients.sum()) + self.penalties * coefficients
+            )
 
-        system = LinearOperator((len(self.rows),) * 2, multiply, dtype=float)  # type: ignore[call-overload]
+        system = LinearOperator((len(self.rows),) * 2, multiply, dtype=float)
         diagonal = diags_array(1 / (usage.noise[self.rows] + self.penalties))
         coefficients = cg(system, self.targets, rtol=1e-3, maxiter=300, M=diagonal)[0]
         return weights_of(coefficients), self.intercept * float(coefficients.sum()) - self.offset

@@ -88,7 +88,7 @@ class Usage:
     @cached_property
     def noise(self) -> Floats:
         """Each row's squared length. It is mostly sampling noise, so it falls with more text."""
-        return np.maximum(self._lengths[1] / float(np.median(self._lengths[1])), 1e-3)
+        return (self._lengths[1] / float(np.median(self._lengths[1]))).clip(min=1e-3)
 
     @cached_property
     def has_terms(self) -> NDArray[np.bool_]:

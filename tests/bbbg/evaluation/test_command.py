@@ -106,7 +106,7 @@ def test_named_themes_set_the_share_of_labels(frame, saved, tmp_path):
         ([], ["--methods", "bert"], "no method 'bert'"),
         ([], ["--masking", "fair"], "no masking 'fair'"),
         ([], ["--supervision", "0,5"], "above 0 and below 100"),
-        ([], ["--supervision", "few"], "'few' is not a valid float"),
+        ([], ["--supervision", "few"], "give percentages"),
         ([], ["--labeled-themes", "cooking"], "no theme 'cooking'"),
         (["score"], ["--masking", "biased"], "--score-column"),
         (["author"], ["--masking", "authors"], "--author-column"),
