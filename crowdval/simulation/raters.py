@@ -1,5 +1,6 @@
 """Simulated people, each of whom takes the survey by reading its pages and posting its forms."""
 
+import html
 import re
 import time
 from collections.abc import Callable
@@ -167,7 +168,7 @@ class Sitting:
             return {name: self._any(form.choices[name]) for name in truths}
         if index is None:
             checks_seen = self._items_seen - len(self.ratings)
-            instruction = _INSTRUCTION.search(page.source)
+            instruction = _INSTRUCTION.search(html.unescape(page.source))
             if instruction and checks_seen < self._population.study.settings.attention_checks:
                 return dict.fromkeys(truths, instruction[1])
             raise _lost('found neither an item (id="item", id="theme") nor an attention check')

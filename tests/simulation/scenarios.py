@@ -1,4 +1,4 @@
-"""Hard days for the survey server. The tests run them small, and analysis/survey_stress.py large."""
+"""Hard days for the survey server. Tests run them small, and analysis/survey_stress.py large."""
 
 import os
 import time
