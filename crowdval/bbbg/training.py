@@ -122,9 +122,7 @@ def _optimizer(network: Network, settings: Settings) -> torch.optim.Optimizer:
 
 
 def _learning_rate(settings: Settings, epochs_done: float) -> float:
-    """The paper's RMSProp keeps one rate; AdamW follows half a cosine down to 0."""
-    if settings.optimizer == "rmsprop":
-        return settings.learning_rate
+    """Follow half a cosine down to 0. At a constant rate the boundary never settles."""
     return settings.learning_rate * (1 + math.cos(math.pi * epochs_done / settings.epochs)) / 2
 
 

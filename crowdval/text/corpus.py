@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -146,7 +147,7 @@ def read_corpus(
     cells: dict[str, list[float]] = {role: [] for role in ROLES}
     kept: dict[str, list[str]] = {name: [] for name in keep}
     rows: list[int] = []
-    for table in read_batches(path, required, list(names.values()), size=_BATCH_ROWS):
+    for table in _ahead(read_batches(path, required, list(names.values()), size=_BATCH_ROWS)):
         for texts in _texts(table, columns.text):
             tokenizer.add(texts)
         rows += table.rows
@@ -178,6 +179,15 @@ def read_corpus(
         other_labels={values[code]: count for code, count in others.most_common()},
         kept=kept,
     )
+
+
+def _ahead(tables: Iterator[Table]) -> Iterator[Table]:
+    """Unpack and parse the next batch while the caller tokenizes this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, tables, None)
+        while (table := coming.result()) is not None:
+            coming = pool.submit(next, tables, None)
+            yield table
 
 
 def _texts(table: Table, name: str) -> Iterator[list[str]]:

@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -101,7 +102,9 @@ class Tokenizer:
         ended = pc.binary_join_element_wise(pa.array(texts, pa.string()), ".", " ")
         split = pc.ascii_split_whitespace(ended)
         encoded = split.flatten().dictionary_encode()
-        pieces = np.array([self._piece(text) for text in encoded.dictionary.to_pylist()], np.int32)
+        distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
+        pieces = np.fromiter(map(self._pieces.get, distinct, repeat(-1)), np.int32, len(distinct))
+        pieces[pieces < 0] = [self._add_piece(text) for text in distinct[pieces < 0]]
         forms, starts = _gather(
             np.frombuffer(self._piece_forms, np.int32),
             np.frombuffer(self._piece_offsets, np.int64),
@@ -128,15 +131,12 @@ class Tokenizer:
     def _form_count(self) -> int:
         return len(self._words) * len(CASINGS)
 
-    def _piece(self, text: str) -> int:
-        piece = self._pieces.get(text)
-        if piece is None:
-            piece = self._pieces[text] = len(self._pieces)
-            for form in split_forms(text):
-                word = self._words.setdefault(form.lower(), len(self._words))
-                self._piece_forms.append(word * len(CASINGS) + CASINGS.index(casing_of(form)))
-            self._piece_offsets.append(len(self._piece_forms))
-        return piece
+    def _add_piece(self, text: str) -> int:
+        for form in split_forms(text):
+            word = self._words.setdefault(form.lower(), len(self._words))
+            self._piece_forms.append(word * len(CASINGS) + CASINGS.index(casing_of(form)))
+        self._piece_offsets.append(len(self._piece_forms))
+        return self._pieces.setdefault(text, len(self._pieces))
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:
