@@ -1,5 +1,6 @@
 """``crowdval analyze``."""
 
+import atexit
 import gc
 from pathlib import Path
 from typing import Any
@@ -103,3 +104,4 @@ def command(labels: tuple[str, ...], **options: Any) -> None:
     if (study := report.dataset.study) and study.last_sync:
         click.echo(f"Last synced with Prolific: {study.last_sync:%Y-%m-%d %H:%M} UTC")
     click.echo(f"Report: {report.path}")
+    atexit.register(gc.freeze)  # nor need it be looked for on the way out

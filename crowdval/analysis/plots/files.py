@@ -2,12 +2,12 @@
 
 import io
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
@@ -15,6 +15,8 @@ from fontTools import subset
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont
 from matplotlib.text import Text
+
+from crowdval.tables import write_atomically
 
 _PNG_DPI = 200
 _PNG_WIDEST = 2400
@@ -44,14 +46,6 @@ class Rendered:
         return {f"{stem}.svg": self.svg, f"{stem}.png": self.png, f"{stem}.pdf": self.pdf}
 
 
-@contextmanager
-def quiet_about_glyphs() -> Iterator[None]:
-    """Silence matplotlib's warning for each character that its font lacks."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
-
-
 def render(figure: Figure) -> Rendered:
     """Draw a figure in each format, its text still text, in fonts that journals accept."""
 
@@ -61,7 +55,8 @@ def render(figure: Figure) -> Rendered:
         return buffer.getvalue()
 
     dpi = min(_PNG_DPI, _PNG_WIDEST / figure.get_figwidth())
-    with matplotlib.rc_context(_SETTINGS), quiet_about_glyphs():
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # else one a character
         svg = save("svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
         with _small_fonts(figure):
             png = save("png", dpi=dpi, pil_kwargs={"compress_level": 1})
@@ -82,7 +77,7 @@ def _small_fonts(figure: Figure) -> Iterator[None]:
     }
     for text, font in fonts.items():
         small = font.copy()
-        small.set_file(Path(_cut_down(findfont(font)).name, "font.ttf"))
+        small.set_file(_cut_down(findfont(font)))
         text.set_fontproperties(small)
     try:
         yield
@@ -92,15 +87,18 @@ def _small_fonts(figure: Figure) -> Iterator[None]:
 
 
 @cache
-def _cut_down(path: str) -> TemporaryDirectory[str]:
-    """Return a folder, removed at exit, with the common characters of a font as ``font.ttf``."""
-    options = subset.Options(layout_features=[], legacy_kern=True, hinting=False, font_number=0)
-    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
-    options.name_IDs = ["*"]
-    folder = TemporaryDirectory(ignore_cleanup_errors=True)
-    with subset.load_font(path, options, dontLoadGlyphNames=True) as font:
-        cutter = subset.Subsetter(options)
-        cutter.populate(text="".join(_COMMON))
-        cutter.subset(font)
-        font.save(Path(folder.name, "font.ttf"))
-    return folder
+def _cut_down(path: str) -> Path:
+    """Return a font's common characters as a file of their own, kept in matplotlib's cache."""
+    characters = "".join(sorted(_COMMON))
+    digest = zlib.crc32(Path(path).read_bytes() + characters.encode())
+    small = Path(matplotlib.get_cachedir(), f"crowdval-{digest:08x}.ttf")
+    if not small.exists():
+        options = subset.Options(legacy_kern=True, hinting=False, font_number=0, name_IDs=["*"])
+        options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+        cutter, buffer = subset.Subsetter(options), io.BytesIO()
+        cutter.populate(text=characters)
+        with subset.load_font(path, options, dontLoadGlyphNames=True) as font:
+            cutter.subset(font)
+            font.save(buffer)
+        write_atomically(small, buffer.getvalue())
+    return small

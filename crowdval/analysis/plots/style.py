@@ -9,12 +9,11 @@ from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.ft2font import LoadFlags
 from matplotlib.lines import Line2D
-from matplotlib.textpath import text_to_path
 
 from crowdval.analysis.options import LEANING
-from crowdval.analysis.plots.files import quiet_about_glyphs
 from crowdval.analysis.results import Results
 from crowdval.errors import CrowdvalError
 
@@ -138,12 +137,13 @@ def interval(value: float, low: float, high: float, plus: bool = True) -> str:
 
 @lru_cache(maxsize=4096)
 def _advance(character: str) -> float:
-    def measure(text: str) -> float:
-        font = FontProperties(size=1)
-        return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0])
-
-    with quiet_about_glyphs():
-        return measure(f"|{character}|") - measure("||")
+    """Return a character's width at a size of 1. One that the font lacks is drawn as a wide box."""
+    font = get_font(findfont(FontProperties()))
+    font.set_size(100, 72)
+    index = font.get_char_index(ord(character))
+    return (
+        font.load_glyph(index, LoadFlags.NO_HINTING).linearHoriAdvance / 65536e2 if index else 1.15
+    )
 
 
 def width(text: str, size: float) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crowdval.analysis.options import describe_balance
 from crowdval.analysis.report import comparisons, judgments, latex, methods, sample
-from crowdval.analysis.report.figures import MOST_THEMES, Figures
+from crowdval.analysis.report.figures import MOST_THEMES, draw_figures
 from crowdval.analysis.report.folder import frame_bytes
 from crowdval.analysis.report.page import Block, Bullets, Finding, Grid, Section, render_page
 from crowdval.analysis.results import Results
@@ -27,7 +27,11 @@ _NEUTRALITY = (
 
 def report_files(results: Results, dataset: Dataset) -> dict[str, bytes]:
     """Return every file of the report folder, by its path within it."""
-    figures = Figures(results)
+    figures = draw_figures(results)
+
+    def pictures(*starts: str) -> list[Block]:
+        return [drawn.picture for drawn in figures if drawn.name.startswith(starts)]
+
     warning = SIMULATED if results.simulated else ""
     paragraph = methods.methods_paragraph(results, dataset)
     questions = list(results.scales)
@@ -45,8 +49,8 @@ def report_files(results: Results, dataset: Dataset) -> dict[str, bytes]:
             Finding(results.finding.sentence),
             *_bullets([*results.finding.details, *cautions(dataset)]),
         ],
-        "Sunshine plots": [*figures.sunshines(), *_undrawn(results)],
-        "Item groups": [figures.forest(), *tables["means"], *comparisons.group_means(results)],
+        "Sunshine plots": [*pictures("sunshine"), *_undrawn(results)],
+        "Item groups": [*pictures("forest"), *tables["means"], *comparisons.group_means(results)],
         "Neutrality": _introduced(
             _NEUTRALITY,
             *tables["neutrality"],
@@ -60,12 +64,12 @@ def report_files(results: Results, dataset: Dataset) -> dict[str, bytes]:
             *(comparisons.models(results) if tables["tests"] else ()),
         ),
         "Agreement": [
-            *figures.scatters(),
+            *pictures("distance", "score"),
             *tables["agreement"],
             *judgments.correlations(results, False),
         ],
         "Rater groups": [
-            *figures.by_rater_group(),
+            *pictures("rater_groups"),
             *(sample.by_rater_group(results) if results.rater_groups else ()),
             *judgments.contested(results),
         ],
@@ -89,7 +93,7 @@ def report_files(results: Results, dataset: Dataset) -> dict[str, bytes]:
         warning=warning,
     )
     return {
-        **figures.files,
+        **{path: content for drawn in figures for path, content in drawn.files.items()},
         **{
             f"{name}.csv": frame_bytes(frame.assign(simulated=results.simulated))
             for name, frame in results.frames.items()

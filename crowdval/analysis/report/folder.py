@@ -1,6 +1,7 @@
 """Replace the files of an earlier run in an output folder, and touch no other file."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -26,16 +27,14 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
                 f"{folder / name} was not written by crowdval and would be overwritten. "
                 "Move it, or choose another folder with -o."
             )
-    folder.mkdir(parents=True, exist_ok=True)
     # Listed before they are written, so that a run after an interruption still knows them.
     _record(listing, earlier | set(files))
     for name in earlier - set(files):
         stale = folder / name
         if stale.is_file() and stale.resolve().is_relative_to(folder.resolve()):
             stale.unlink()
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / name, content)
+    with ThreadPoolExecutor(16) as pool:  # so that the waits for the disk overlap
+        list(pool.map(write_atomically, [folder / name for name in files], files.values()))
     _record(listing, files)
 
 

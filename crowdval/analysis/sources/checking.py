@@ -11,7 +11,6 @@ from crowdval.analysis.sources.dataset import Dataset
 from crowdval.analysis.sources.scales import Scales
 from crowdval.errors import CrowdvalError
 
-MAX_QUESTIONS = 50
 UNNAMED_QUESTION = (
     "Answers that name no question were taken for leaning, from liberal (low) to conservative "
     "(high). If they rate something else, name it, as in --scale quality=1:5."
@@ -50,13 +49,7 @@ def check(
         ),
         status=raters.statuses(table),
     )
-    questions = table["question"].categories.tolist()
-    if len(questions) > MAX_QUESTIONS:
-        raise CrowdvalError(
-            f"{table.source} has {len(questions):,} questions, over the limit of {MAX_QUESTIONS}; "
-            "the column question should hold names such as leaning, and item the rated text."
-        )
-    settled = scales.settle(questions, table.source)
+    settled = scales.settle(table["question"].categories.tolist(), table.source)
     _check_one_each(table, "rater_group", ["participant"])
     _check_one_each(table, "status", ["participant"])
     _check_one_each(table, "item_group", ["theme", "item"])

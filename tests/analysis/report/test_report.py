@@ -2,10 +2,12 @@ import html
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
 
+from crowdval.analysis.report.figures import draw_figures
 from crowdval.analysis.report.folder import write_folder
 from crowdval.bbbg.lexicon import builtin_folder, load_lexicon
 from crowdval.errors import CrowdvalError
@@ -42,6 +44,13 @@ def test_the_folder_has_each_table_and_each_figure_in_three_formats(report):
     assert scores.numbers("mean") == report.results.item_scores["mean"].tolist()
     assert scores.text("item") == report.results.item_scores["item"].tolist()
     assert not re.search(r"(?m)(^|,)\"?=", (folder / "item_scores.csv").read_text("utf-8"))
+
+
+def test_figures_drawn_side_by_side_equal_those_drawn_one_by_one(report):
+    with ThreadPoolExecutor(1) as pool:  # beside another thread, nothing is forked
+        drawn = pool.submit(draw_figures, report.results).result()
+    for path, content in (pair for figure in drawn for pair in figure.files.items()):
+        assert (report.path.parent / path).read_bytes() == content, path
 
 
 def test_the_page_opens_with_the_finding_and_needs_no_other_file(report):
