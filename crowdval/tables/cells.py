@@ -74,7 +74,8 @@ def clean(column: Iterable[str]) -> list[str]:
 def _composed(cell: str) -> str:
     for invisible in "\0\u200b\ufeff":
         cell = cell.replace(invisible, "")
-    return unicodedata.normalize("NFC", cell).strip()
+    # JSON can spell half of an emoji, which no file or database can hold.
+    return unicodedata.normalize("NFC", cell.encode(errors="replace").decode()).strip()
 
 
 def _is_formula(text: str) -> bool:

@@ -79,6 +79,10 @@ def test_a_key_that_first_appears_late_in_json_lines_is_kept(tmp_path):
     assert table.text("label") == ["", "D"]
 
 
+def test_half_an_emoji_becomes_a_question_mark(tmp_path):
+    assert read(tmp_path, '{"item": "cut \\ud83d"}\n', "t.jsonl").text("item") == ["cut ?"]
+
+
 def test_one_column_keeps_its_commas(tmp_path):
     table = read(tmp_path, 'item\nguns, ammo; and more\n"a ""quoted"", word"\nitem\n')
     assert table.text("item") == ["guns, ammo; and more", 'a "quoted", word', "item"]
