@@ -24,7 +24,7 @@ FROM_CORPUS = "corpus"
 
 _VOCABULARY = 25_000
 _MIN_COUNT = 3
-_ENOUGH_WORDS = 10_000_000  # Below this, the built-in vectors are better than the corpus's own.
+_ENOUGH_WORDS = 10_000_000  # To learn good vectors from.
 _MIN_COVERAGE = 0.7
 _MIN_WORDS = 20
 _SAMPLE_DOCUMENTS = 30_000

@@ -67,13 +67,15 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{path} has format version {facts.get('version')}, and this crowdval reads version "
             f"{FORMAT_VERSION}. Upgrade crowdval."
         )
+    if not facts.keys() >= {"fingerprint", "training", "settings", "themes"}:
+        raise CrowdvalError(f"{path} is damaged. Copy the model again, or delete it and retrain.")
     return facts
 
 
 def read_model(folder: Path) -> Stored:
     """Read a model folder and check that its arrays are the ones that were saved."""
     facts = read_manifest(folder)
-    fingerprint = str(facts.get("fingerprint"))
+    fingerprint = str(facts["fingerprint"])
     path = folder / _arrays_name(fingerprint)
     data = path.read_bytes() if path.is_file() else b""
     if hashlib.sha256(data).hexdigest() != fingerprint:

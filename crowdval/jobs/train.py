@@ -19,7 +19,7 @@ from crowdval.bbbg.storage import MANIFEST, read_manifest
 from crowdval.bbbg.training import choose_device
 from crowdval.errors import CrowdvalError
 from crowdval.text.corpus import Columns, read_corpus
-from crowdval.text.themes import read_seeds
+from crowdval.text.themes import Seeds, read_seeds
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,7 @@ def train(
     seeds = read_seeds(themes) if themes else None
     _check_folder(folder)
     progress("Reading the corpus", None)
-    documents = read_corpus(corpus, columns, ("author", "label", "date", "theme"))
-    documents.require_both_sides()
+    documents = read_corpus(corpus, columns, ("author", "label", "date", "theme"), labeled=True)
 
     digest = documents.fingerprint()
     stamp = Path(vectors).stat().st_mtime_ns if vectors and Path(vectors).is_file() else None
@@ -121,7 +120,7 @@ def train(
         vectors=embedded.source,
         themes=model.lexicon.themes,
         resumed=checkpoints.resumed,
-        notes=_notes(embedded, model),
+        notes=_notes(embedded, model, seeds or {}),
     )
 
 
@@ -131,21 +130,24 @@ def _check_folder(folder: Path) -> None:
         raise CrowdvalError(f"'{BUILTIN}' means the model that ships with crowdval. Rename -o.")
     if (folder / MANIFEST).exists():
         read_manifest(folder)
-    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    existing = [path for path in (folder, *folder.resolve().parents) if path.exists()]
     try:
-        tempfile.TemporaryFile(dir=nearest).close()
+        for place in existing[: 1 + folder.exists()]:  # Checkpoints go beside the folder.
+            tempfile.TemporaryFile(dir=place).close()
     except OSError as error:
         raise CrowdvalError(
             f"{folder} cannot hold a model ({error.strerror}). Name another folder with -o."
         ) from error
 
 
-def _notes(embedded: Embedded, model: Model) -> list[str]:
+def _notes(embedded: Embedded, model: Model, seeds: Seeds) -> list[str]:
     corpus, notes = embedded.corpus, embedded.corpus.label_notes()
     if empty := int((embedded.known == 0).sum()):
         row = corpus.rows[np.argmin(embedded.known)]
         notes.append(f"Documents with no known word: {empty:,}, the first in row {row}.")
-    if own := [name for name, seeds in embedded.seeds.items() if not seeds]:
+    if lost := [w for words in seeds.values() for w in words if not embedded.vectors.rows(w)]:
+        notes.append(f"Seed words that have no vector and were passed over: {_some(lost)}.")
+    if own := [name for name, words in embedded.seeds.items() if not words]:
         notes.append(f"Themes that start from their documents, for want of seeds: {_some(own)}.")
     if model.phrases:
         notes.append(model.training["phrases"])

@@ -1,12 +1,13 @@
 """A corpus file, read once into tokens and columns."""
 
 import hashlib
-import math
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from crowdval.errors import CrowdvalError
 from crowdval.tables import Table, parse_number, read_batches
+from crowdval.tables.cells import MISSING
 from crowdval.text.tokens import Tokenizer, Tokens
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
@@ -120,8 +122,7 @@ class Corpus:
             remedy = (
                 f"The label column has {others}: say which side each is with --left and --right."
                 if others
-                else "Label a few of each side (D and R) in a column 'label', "
-                "or name your column with --label-column."
+                else "Label a few of each side, as D and R, in the label column (--label-column)."
             )
             raise CrowdvalError(
                 f"{self.source}: no document is labeled {' or '.join(missing)}. {remedy}"
@@ -133,52 +134,61 @@ def read_corpus(
     columns: Columns | None = None,
     roles: Sequence[Role] = ROLES,
     keep: Sequence[str] = (),
+    *,
+    labeled: bool = False,
 ) -> Corpus:
-    """Stream a corpus file into tokens. Fields outside ``roles`` are not read and stay empty.
+    """Stream a corpus file into tokens.
 
-    The columns named in ``keep`` are only carried along, as written.
+    Args:
+        roles: The fields to read. The others stay empty.
+        keep: Columns that are only carried along, as written.
+        labeled: Refuse a corpus that lacks labels of either side.
     """
     columns = columns or Columns()
     sides = _sides(columns)
     names = {role: getattr(columns, role) or role for role in roles}
     required = [columns.text, *keep, *(names[role] for role in roles if getattr(columns, role))]
     tokenizer = Tokenizer()
-    codes: dict[str, dict[str, int]] = {role: {"": -1} for role in ("author", "label", "theme")}
-    cells: dict[str, list[float]] = {role: [] for role in ROLES}
-    kept: dict[str, list[str]] = {name: [] for name in keep}
+    cells: dict[str, list[str]] = {name: [] for name in (*names.values(), *keep)}
     rows: list[int] = []
-    for table in _ahead(read_batches(path, required, list(names.values()), size=_BATCH_ROWS)):
+    for table in _ahead(read_batches(path, required, list(cells), size=_BATCH_ROWS)):
+        if labeled and names["label"] not in table:
+            raise CrowdvalError(
+                f"{table.source} has no column 'label'. Add one, with D or R for some documents, "
+                "or name yours with --label-column."
+            )
         for texts in _texts(table, columns.text):
             tokenizer.add(texts)
         rows += table.rows
-        for name, cell_texts in kept.items():
-            cell_texts += table.text(name)
-        for role, name in names.items():
-            cells[role] += _values(table, name, role, codes)
+        for name, column in cells.items():
+            column += map(sys.intern, table.text(name))
     if not rows:
         raise CrowdvalError(f"{Path(path).name} has no documents. Put one in each row.")
 
-    def column(role: Role, absent: float) -> list[float]:
-        return cells[role] or [absent] * len(rows)
-
-    values = list(codes["label"])[1:]
-    label_codes = np.array(column("label", -1), np.int32)
-    side_of = np.array([*(sides.get(_label_key(value), 0) for value in values), 0], np.int8)
-    others = Counter(label_codes[(side_of[label_codes] == 0) & (label_codes >= 0)].tolist())
-    return Corpus(
-        source=Path(path).name,
+    # Parsed whole, because any row may be the one that tells days from months.
+    fields = Table(Path(path).name, list(names), [cells[name] for name in names.values()], rows)
+    authors, author_names = _codes(fields.text("author"))
+    themes, theme_names = _codes(["" if c.lower() in MISSING else c for c in fields.text("theme")])
+    labels, label_names = _codes(fields.text("label"))
+    side_of = np.array([*(sides.get(_label_key(name), 0) for name in label_names), 0], np.int8)
+    others = Counter(labels[(side_of[labels] == 0) & (labels >= 0)].tolist())
+    corpus = Corpus(
+        source=fields.source,
         tokens=tokenizer.finish(),
         rows=np.array(rows, np.int64),
-        authors=np.array(column("author", -1), np.int32),
-        author_names=list(codes["author"])[1:],
-        labels=side_of[label_codes],
-        years=np.array(column("date", math.nan)),
-        themes=np.array(column("theme", -1), np.int32),
-        theme_names=list(codes["theme"])[1:],
-        scores=np.array(column("score", math.nan)),
-        other_labels={values[code]: count for code, count in others.most_common()},
-        kept=kept,
+        authors=authors,
+        author_names=author_names,
+        labels=side_of[labels],
+        years=np.array([day and _year(day) for day in fields.dates("date")], float),
+        themes=themes,
+        theme_names=theme_names,
+        scores=np.array(fields.numbers("score"), float),
+        other_labels={label_names[code]: count for code, count in others.most_common()},
+        kept={name: cells[name] for name in keep},
     )
+    if labeled:
+        corpus.require_both_sides()
+    return corpus
 
 
 def _ahead(tables: Iterator[Table]) -> Iterator[Table]:
@@ -210,17 +220,14 @@ def _texts(table: Table, name: str) -> Iterator[list[str]]:
         yield run
 
 
-def _values(
-    table: Table, name: str, role: Role, codes: dict[str, dict[str, int]]
-) -> Sequence[float]:
-    if role == "date":
-        return [math.nan if day is None else _year(day) for day in table.dates(name)]
-    if role == "score":
-        return [math.nan if score is None else score for score in table.numbers(name)]
-    known = codes[role]
-    return [known.setdefault(value, len(known) - 1) for value in table.text(name)]
+def _codes(cells: list[str]) -> tuple[NDArray[np.int32], list[str]]:
+    """Number the values in order of appearance; an empty cell is -1."""
+    codes = {"": -1}
+    numbered = np.array([codes.setdefault(cell, len(codes) - 1) for cell in cells], np.int32)
+    return numbered, list(codes)[1:]
 
 
+@cache
 def _year(day: date) -> float:
     return day.year + (day.timetuple().tm_yday - 1) / 366
 

@@ -4,6 +4,7 @@ import re
 import tempfile
 import zlib
 from collections.abc import Collection, Iterator
+from gzip import BadGzipFile
 from itertools import chain
 from pathlib import Path
 
@@ -71,7 +72,7 @@ def _read_file(path: Path, wanted: Collection[str]) -> KeyedVectors:
             part = Path(folder) / "vectors.txt"
             part.write_text("".join(_useful_lines(path, wanted)), encoding="utf-8", newline="\n")
             return KeyedVectors.load_word2vec_format(str(part), no_header=True)
-    except (ValueError, TypeError, EOFError, zlib.error) as error:
+    except (ValueError, TypeError, EOFError, BadGzipFile, zlib.error) as error:
         raise CrowdvalError(
             f"{path.name} cannot be read as word vectors. Give GloVe, word2vec or fastText text "
             "(a word, then its numbers, on each line) or a .bin file; unpack a .zip first."

@@ -18,7 +18,7 @@ from crowdval.text.words import split_words, theme_key
 OTHER = "other"
 MAX_THEMES = 500
 
-_SEED_COLUMNS = ("seeds", "seed", "seed_words", "seed_word", "words", "word")
+_SEED_COLUMNS = ("seed", "word", "keyword")
 _TEMPERATURE = 0.05
 _OTHER_QUANTILE = 0.1
 _AMONG = 10_000
@@ -54,14 +54,16 @@ class Themes:
 def read_seeds(path: str | Path | None = None) -> Seeds:
     """Read a table of ``theme`` and ``seeds``, by default the shipped one.
 
-    A theme may have one row with all of its words, or a row for each.
+    A theme's words may share one cell, or have a row or a column (``seed 1``, ``seed 2``) each.
     """
     table = read_table(path or data_folder("models") / "themes.csv", required=["theme"])
-    column = next((name for name in _SEED_COLUMNS if name in table), None)
-    if column is None:
+    named = zip(table.names, table.cells, strict=True)
+    columns = [cells for name, cells in named if name.startswith(_SEED_COLUMNS)]
+    if not columns:
         raise CrowdvalError(f"{table.source} has no column 'seeds'. Add one with the seed words.")
     seeds: Seeds = {}
-    for index, (name, cell) in enumerate(zip(table.text("theme"), table.text(column), strict=True)):
+    for index, name in enumerate(table.text("theme")):
+        cell = " ".join(column[index] for column in columns)
         if theme_key(name) == OTHER:
             continue
         if not name or not split_words(cell):
@@ -84,7 +86,8 @@ def start_themes(
         labels: The only labels that the neutrality filter reads.
     """
     names = [*seeds, OTHER]
-    stated = np.array([*(names.index(theme_key(name)) for name in corpus.theme_names), -1])
+    row_of = {name: row for row, name in enumerate(names)}
+    stated = np.array([*(row_of.get(theme_key(name), -1) for name in corpus.theme_names), -1])
     stated = stated[corpus.themes]
     written = [vectors.rows(" ".join(words)) for words in seeds.values()]
     centers = np.stack(

@@ -15,6 +15,7 @@ from crowdval.text.tokens import Tokens
 DIMENSIONS = 128
 _WINDOW = 8
 _SAMPLE = 3e-5  # Mikolov's threshold, above which a word's occurrences are thinned out.
+_NEVER_THINNED = 200  # Occurrences: a small corpus has none to spare.
 _MAX_PASSES = 12
 _BUDGET = 30_000_000  # Words kept after thinning, over all passes.
 _ROUND = 2_000_000  # Words before thinning.
@@ -32,7 +33,7 @@ def learn_vectors(
     """
     random = np.random.default_rng(seed)
     counts = tokens.counts[vocabulary]
-    ratio = _SAMPLE * counts.sum() / counts
+    ratio = max(_SAMPLE * counts.sum(), _NEVER_THINNED) / counts
     keep = np.zeros(len(tokens.words), np.float32)
     keep[vocabulary] = np.minimum(np.sqrt(ratio) + ratio, 1)
     passes = min(_BUDGET / float(keep @ tokens.counts), _MAX_PASSES)
