@@ -25,7 +25,7 @@ from crowdval.analysis.comparisons import (
 )
 from crowdval.analysis.gaps import item_gaps
 from crowdval.analysis.group_model import fit_groups
-from crowdval.analysis.inference import ALPHA, Estimate, TooLittleData
+from crowdval.analysis.inference import ALPHA, Estimate, TooLittleData, one_thread
 from crowdval.analysis.lean import lean_difference, lean_of_kind, lean_of_these, leans_to_compare
 from crowdval.analysis.means import mean_of_kind, mean_of_these
 from crowdval.analysis.question import Question
@@ -176,6 +176,7 @@ def agreement_coverage(design: Design, studies: int) -> dict[str, list[float]]:
     return coverage
 
 
+@one_thread()
 def rates(check: str, design: Design, studies: int) -> dict[str, float]:
     model = NULL if check == "null" else RaterModel(score_correlation=0)
     kinds = {} if check == "null" else population(design, model)

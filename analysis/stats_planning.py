@@ -13,6 +13,7 @@ import numpy as np
 
 from analysis.stats_calibration import QUOTAS
 from crowdval.analysis.group_model import fit_groups
+from crowdval.analysis.inference import one_thread
 from crowdval.analysis.results import ALL
 from crowdval.analysis.shrinkage import shrink
 from crowdval.jobs.analyze import analyze
@@ -28,6 +29,7 @@ RUNS = 1_000
 REHEARSALS = 3
 
 
+@one_thread()
 def errors(design: Design, model: RaterModel) -> list[str]:
     """Give the RMSE and the coverage of the plain mean, then of the shrunk mean."""
     found = []
@@ -51,6 +53,7 @@ def saving() -> None:
     designs = {
         "the paper's": papers_way(QUOTAS),
         "equal quotas": QUOTAS,
+        "equal quotas, 27 ratings a group": replace(QUOTAS, ratings_per_group=27),
         "equal quotas, 26 ratings a group": replace(QUOTAS, ratings_per_group=26),
     }
     print(

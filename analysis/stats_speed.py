@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats_calibration import PAPER
+from crowdval.analysis.inference import one_thread
 from crowdval.analysis.mixed import fit_mixed
 from crowdval.simulation.model import RaterModel
 from crowdval.simulation.planning_design import simulate_runs
@@ -47,6 +48,7 @@ def simulated_table(raters: int) -> pd.DataFrame:
     )
 
 
+@one_thread()
 def time_fit(table: pd.DataFrame) -> tuple[float, float]:
     """Go from the table's labels to a test, as `lmer` and `summary` do."""
     start = time.perf_counter()

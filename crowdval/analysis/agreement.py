@@ -121,17 +121,20 @@ def _permutation_p(x: Floats, y: Floats, stratum: Integers, rng: np.random.Gener
     """Two-sided, shuffling only within strata: what differs between them is no evidence."""
     stratum = compact(stratum)[0]
     sizes = np.bincount(stratum)
+    whole = float(x @ y)
     x, y = (ranks - (sums(stratum, ranks) / sizes)[stratum] for ranks in (x, y))
+    between = whole - float(x @ y)  # No shuffle changes this part of the correlation.
     variance = float(sums(stratum, x**2) @ (sums(stratum, y**2) / np.maximum(sizes - 1, 1)))
     if variance < TINY:
         raise TooLittleData("no p-value: nothing varies within a theme")
     if np.sum(sizes[sizes > 1]) > _MOST_TO_SHUFFLE:
-        return max(float(2 * ndtr(-abs(x @ y) / math.sqrt(variance))), 1 / (1 + PERMUTATIONS))
-    shuffled = np.zeros(PERMUTATIONS)
+        tails = ndtr((np.array([between, -between]) - abs(whole)) / math.sqrt(variance))
+        return float(np.clip(tails.sum(), 1 / (1 + PERMUTATIONS), 1))
+    shuffled = np.full(PERMUTATIONS, between)
     for code in np.flatnonzero(sizes > 1):
         own_x, own_y = x[stratum == code], y[stratum == code]
         shuffled += rng.permuted(np.tile(own_y, (PERMUTATIONS, 1)), axis=1) @ own_x
-    return float((1 + np.sum(np.abs(shuffled) >= abs(x @ y) - 1e-12)) / (1 + PERMUTATIONS))
+    return float((1 + np.sum(np.abs(shuffled) >= abs(whole) - 1e-12)) / (1 + PERMUTATIONS))
 
 
 def _ceiling(

@@ -1,12 +1,14 @@
 """From an estimate and its error to an interval and a p-value."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
+from threadpoolctl import threadpool_limits
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
@@ -51,6 +53,13 @@ class Estimate:
         """The 95% interval, cut to the values that are possible."""
         reach = self.se * float(stdtrit(self.df, 1 - ALPHA / 2))
         return max(self.value - reach, low), min(self.value + reach, high)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep BLAS to one thread: on our small matrices, its threads mostly wait for each other."""
+    with threadpool_limits(1, user_api="blas"):
+        yield
 
 
 def holm(p_values: Floats) -> Floats:

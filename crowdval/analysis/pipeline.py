@@ -10,6 +10,7 @@ from crowdval.analysis.balance import settle_balance
 from crowdval.analysis.finding import state_finding
 from crowdval.analysis.gaps import item_gaps
 from crowdval.analysis.group_model import fit_each_theme
+from crowdval.analysis.inference import one_thread
 from crowdval.analysis.neutrality import lean_comparisons, neutrality
 from crowdval.analysis.options import RELEVANCE, Options, Scale
 from crowdval.analysis.question import Question
@@ -29,6 +30,7 @@ from crowdval.analysis.testing import group_tests
 from crowdval.errors import CrowdvalError
 
 
+@one_thread()
 def analyze_ratings(
     ratings: pd.DataFrame,
     scales: Scale | Mapping[str, Scale],

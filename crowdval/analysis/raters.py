@@ -87,7 +87,10 @@ def read_raters(
         listed = listed.reindex(everyone, fill_value="")
         table = table.mask(table == "", listed)
         table["status"] = table["status"].mask(listed["status"].isin(LEFT_OUT), listed["status"])
-    table["rater_group"] = table["rater_group"].replace("", UNSTATED)
+    unplaced = table["rater_group"] == ""
+    if {SPECTRUM[0], SPECTRUM[-1]} <= set(table["rater_group"]):  # "Other" is off the spectrum.
+        unplaced |= table["rater_group"].str.casefold() == "other"
+    table["rater_group"] = table["rater_group"].mask(unplaced, UNSTATED)
     table["status"] = table["status"].replace("", COMPLETE)
     table["flagged"] = table.pop("flags") != ""
     raters = Raters(table.reset_index(drop=True))

@@ -8,6 +8,7 @@ import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
 from crowdval.analysis.balance import settle_balance
+from crowdval.analysis.inference import one_thread
 from crowdval.analysis.question import Question
 from crowdval.analysis.ratings import read_ratings
 from crowdval.analysis.sample import rated_groups
@@ -95,6 +96,7 @@ class Plan:
     pilot: Pilot | None
 
 
+@one_thread()
 def plan(
     study: str | Path = "instance",
     *,

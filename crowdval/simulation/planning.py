@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crowdval.analysis.group_model import fit_each_theme
+from crowdval.analysis.inference import one_thread
 from crowdval.analysis.items import CONTROL, REFERENCES
 from crowdval.analysis.results import ALL
 from crowdval.analysis.shrinkage import shrink
@@ -126,6 +127,7 @@ def power_of(
     return shown / done
 
 
+@one_thread()
 def quick_power(study: Study, seed: int = 0) -> tuple[float | None, str]:
     """Give the power of a study's main claim under default assumptions, and a sentence on it."""
     design = Design.of(study)

@@ -52,6 +52,12 @@ def test_empty_cells_and_raters_without_a_group_are_stated(ratings):
     assert results.rater_group_means.set_index("rater_group").loc["unstated", "mean"] == 1
 
 
+def test_other_is_no_group_on_the_political_spectrum_but_is_one_elsewhere(ratings):
+    other = ratings.replace({"NA": "Other"})
+    assert analyzed(other, "equal").rater_groups == ("liberal", "centrist", "conservative")
+    assert "Other" in analyzed(other.replace({"liberal": "nurse"}), "equal").rater_groups
+
+
 def test_downsampling_thins_the_large_group_by_the_seed(ratings):
     scores = [analyzed(ratings, "downsample", seed).item_scores for seed in (0, 0, 1, 2, 3)]
     assert all(own["n"][0] == 6 for own in scores)

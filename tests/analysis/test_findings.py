@@ -191,6 +191,16 @@ class TestAgreement:
         assert row["value"] > 0.5
         assert row["p_value"] > 0.05
 
+    @pytest.mark.parametrize("words", [20, 200])
+    def test_a_correlation_that_themes_cancel_is_not_significant(self, words):
+        spread = np.linspace(-0.2, 0.2, words)
+        table = study({"a": spread - 0.08, "b": spread + 0.08}, raters=30)
+        score = table["lean"] + np.where(table["item_group"] == "a", 0.22, -0.22)
+        agreement = analyzed(table.assign(score=score, theme=table["item_group"])).agreement
+        pooled, one = (first(agreement, measure="spearman_score", theme=t) for t in ("all", "a"))
+        assert abs(pooled["value"]) < 0.2
+        assert one["p_value"] < 0.001 < 0.5 < pooled["p_value"]
+
     def test_the_ceiling_is_what_the_true_values_reach(self):
         leans = np.random.default_rng(0).normal(0, 0.15, 600)
         table = study({"a": leans}, raters=6, rater_sd=0)
