@@ -20,6 +20,7 @@ from torch import Tensor, nn
 from torch.distributions import Normal
 
 from crowdval.bbbg.settings import Settings
+from crowdval.errors import CrowdvalError
 from crowdval.text.vectors import Floats
 
 _LOG_VARIANCE_RANGE = (-6, 3)
@@ -102,6 +103,16 @@ class Network(nn.Module):
             for rows in torch.split(torch.from_numpy(x), _INFERENCE_ROWS)
         ]
         return [np.concatenate(parts) for parts in zip(*batches, strict=True)]
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """Return the named device; "auto" is CUDA where there is one."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    usable = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if (name if name != "cuda" else "cuda:0") not in usable:
+        raise CrowdvalError(f"There is no device {name!r} here. Use one of: {', '.join(usable)}.")
+    return torch.device(name)
 
 
 def _stack(*widths: int) -> nn.Sequential:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from crowdval.bbbg.checkpoints import Checkpoints
 from crowdval.bbbg.embedding import Embedded
 from crowdval.bbbg.loss import Batch, Loss
-from crowdval.bbbg.network import Network
+from crowdval.bbbg.network import Network, choose_device
 from crowdval.bbbg.progress import Progress, silent
 from crowdval.bbbg.settings import Settings
 from crowdval.bbbg.storage import Arrays, named, section
@@ -29,16 +29,6 @@ class Fitted:
 
     network: Network
     themes: Themes
-
-
-def choose_device(name: str = "auto") -> torch.device:
-    """Return the named device; "auto" is CUDA where there is one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    usable = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if (name if name != "cuda" else "cuda:0") not in usable:
-        raise CrowdvalError(f"There is no device {name!r} here. Use one of: {', '.join(usable)}.")
-    return torch.device(name)
 
 
 def fit_network(

@@ -92,7 +92,7 @@ def predict(
         table["liberal_terms"] = ["; ".join(left) for left, _ in terms]
         table["conservative_terms"] = ["; ".join(right) for _, right in terms]
     if output:
-        write_table(output, list(table.columns), table.itertuples(index=False, name=None))
+        write_table(output, list(table.columns), table.to_numpy(object).tolist())
     if latents:
         _write_latents(Path(latents), documents, loaded, reading)
     notes = [*_left_out(documents, reading, by), loaded.comparability]

@@ -11,12 +11,13 @@ import numpy as np
 
 from crowdval.bbbg.checkpoints import Checkpoints
 from crowdval.bbbg.embedding import Embedded, check_vectors, embed_corpus
+from crowdval.bbbg.fitting import fit_model
 from crowdval.bbbg.lexicon import BUILTIN
-from crowdval.bbbg.model import Model, fit_model
+from crowdval.bbbg.model import Model
+from crowdval.bbbg.network import choose_device
 from crowdval.bbbg.progress import Progress, silent
 from crowdval.bbbg.settings import PRESETS, Preset
 from crowdval.bbbg.storage import MANIFEST, read_manifest
-from crowdval.bbbg.training import choose_device
 from crowdval.errors import CrowdvalError
 from crowdval.text.corpus import Columns, read_corpus
 from crowdval.text.themes import Seeds, read_seeds

@@ -27,7 +27,7 @@ ROLES: tuple[Role, ...] = ("author", "label", "date", "theme", "score")
 _LEFT = ("d", "dem", "democrat", "democrats", "democratic", "liberal", "left")
 _RIGHT = ("r", "rep", "republican", "republicans", "gop", "conservative", "right")
 _BATCH_ROWS = 5_000
-_BATCH_CHARACTERS = 4_000_000
+_BATCH_CHARACTERS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -201,7 +201,7 @@ def _ahead(tables: Iterator[Table]) -> Iterator[Table]:
 
 
 def _texts(table: Table, name: str) -> Iterator[list[str]]:
-    """Yield the documents in runs small enough to stay in the processor's cache."""
+    """Yield the documents in runs of bounded size, however long each one is."""
     run: list[str] = []
     size = 0
     for index, text in enumerate(table.text(name)):

@@ -8,7 +8,6 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -16,12 +15,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from crowdval.text.words import CASINGS, casing_of, split_forms
+from crowdval.text.words import CASINGS, casing_of, split_forms, word_of
 
 BREAK = 0
 """The id of punctuation, a number or a document's end: no phrase reaches across it."""
 
 _BLOCK_TOKENS = 2_000_000
+_END = -1
+_MAX_PIECES = 1_000_000  # Every batch hashes the known pieces again, so their number is bounded.
 
 
 @dataclass(frozen=True)
@@ -84,34 +85,36 @@ class Tokens:
         return sparse.csr_array((ones, indices[known], starts), shape=(len(self), width))
 
 
+class _Forms(dict[str, int]):
+    """Numbers each form as it is met: its word's id and its casing, in one integer."""
+
+    def __init__(self) -> None:
+        super().__init__({"\n": _END})
+        self.words = {"": BREAK}
+
+    def __missing__(self, form: str) -> int:
+        word = self.words.setdefault(word_of(form), len(self.words))
+        return self.setdefault(form, word * len(CASINGS) + CASINGS.index(casing_of(form)))
+
+
 class Tokenizer:
     """Takes a corpus batch by batch and keeps none of its text."""
 
     def __init__(self) -> None:
-        self._words = {"": BREAK}
-        self._pieces: dict[str, int] = {}
-        # A form is a word id and a casing in one number; a piece is a run of forms.
-        self._piece_forms = array("i")
-        self._piece_offsets = array("q", [0])
+        self._forms = _Forms()
         self._form_counts = np.zeros(0, np.int64)
         self._ids = array("i")
         self._offsets = array("q", [0])
+        self._forget_pieces()
 
     def add(self, texts: Sequence[str]) -> None:
         """Append documents."""
         ended = pc.binary_join_element_wise(pa.array(texts, pa.string()), ".", " ")
         split = pc.ascii_split_whitespace(ended)
-        encoded = split.flatten().dictionary_encode()
-        distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
-        pieces = np.fromiter(map(self._pieces.get, distinct, repeat(-1)), np.int32, len(distinct))
-        pieces[pieces < 0] = [self._add_piece(text) for text in distinct[pieces < 0]]
-        forms, starts = _gather(
-            np.frombuffer(self._piece_forms, np.int32),
-            np.frombuffer(self._piece_offsets, np.int64),
-            pieces[encoded.indices.to_numpy()],
-        )
+        forms, starts = self._forms_of(split.flatten())
         ids = forms // len(CASINGS)
-        counts = np.bincount(forms[1:][ids[:-1] != BREAK], minlength=self._form_count)
+        size = len(self._forms.words) * len(CASINGS)
+        counts = np.bincount(forms[1:][ids[:-1] != BREAK], minlength=size)
         counts[: len(self._form_counts)] += self._form_counts
         self._form_counts = counts
         self._offsets.frombytes((starts[split.offsets.to_numpy()[1:]] + len(self._ids)).tobytes())
@@ -119,24 +122,32 @@ class Tokenizer:
 
     def finish(self) -> Tokens:
         """Return all that was added."""
-        casings = np.resize(self._form_counts, self._form_count).reshape(-1, len(CASINGS))
         return Tokens(
-            list(self._words),
+            list(self._forms.words),
             np.frombuffer(self._ids, np.int32),
             np.frombuffer(self._offsets, np.int64),
-            casings.argmax(axis=1).astype(np.int8),
+            self._form_counts.reshape(-1, len(CASINGS)).argmax(axis=1).astype(np.int8),
         )
 
-    @property
-    def _form_count(self) -> int:
-        return len(self._words) * len(CASINGS)
+    def _forms_of(self, pieces: "pa.StringArray") -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """Return the pieces' forms end to end, and where each piece starts."""
+        if len(self._pieces) > _MAX_PIECES:
+            self._forget_pieces()
+        known = len(self._pieces)
+        encoded = pa.concat_arrays([self._pieces, pieces]).dictionary_encode()
+        self._pieces = encoded.dictionary
+        found = split_forms(self._pieces[known:].to_numpy(zero_copy_only=False))
+        forms = np.fromiter(map(self._forms.__getitem__, found), np.int32, len(found))
+        ends = np.flatnonzero(forms == _END)
+        starts = len(self._piece_forms) + ends - np.arange(len(ends))
+        self._piece_offsets = np.append(self._piece_offsets, starts)
+        self._piece_forms = np.append(self._piece_forms, forms[forms != _END])
+        return _gather(self._piece_forms, self._piece_offsets, encoded.indices.to_numpy()[known:])
 
-    def _add_piece(self, text: str) -> int:
-        for form in split_forms(text):
-            word = self._words.setdefault(form.lower(), len(self._words))
-            self._piece_forms.append(word * len(CASINGS) + CASINGS.index(casing_of(form)))
-        self._piece_offsets.append(len(self._piece_forms))
-        return self._pieces.setdefault(text, len(self._pieces))
+    def _forget_pieces(self) -> None:
+        self._pieces = pa.array([], pa.string())
+        self._piece_forms: NDArray[np.int32] = np.zeros(0, np.int32)
+        self._piece_offsets: NDArray[np.int64] = np.zeros(1, np.int64)
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:
