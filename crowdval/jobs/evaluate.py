@@ -19,9 +19,9 @@ from crowdval.bbbg.evaluation.masking import check_masking, has_extremity
 from crowdval.bbbg.evaluation.methods import Workbench
 from crowdval.bbbg.evaluation.names import MASKINGS, METHODS, USUAL_METHODS, USUAL_SUPERVISION
 from crowdval.bbbg.evaluation.report import headline, report_files, table
+from crowdval.bbbg.network import choose_device
 from crowdval.bbbg.progress import Progress, silent
 from crowdval.bbbg.settings import PRESETS
-from crowdval.bbbg.training import choose_device
 from crowdval.errors import CrowdvalError
 from crowdval.tables import read_batches
 from crowdval.text.corpus import Columns, Corpus, read_corpus
@@ -89,8 +89,7 @@ def evaluate(
     check_vectors(vectors)
     seed_words = read_seeds(themes) if themes else None
     progress("Reading the corpus", None)
-    documents = read_corpus(corpus, columns)
-    documents.require_both_sides()
+    documents = read_corpus(corpus, columns, labeled=True)
     if labeled_themes and "themes" not in maskings:
         maskings.append("themes")
     maskings = maskings or (["biased", "unbiased"] if has_extremity(documents) else ["unbiased"])
