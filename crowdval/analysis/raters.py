@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from crowdval.analysis.inference import Flags, Integers
@@ -63,7 +62,7 @@ class Raters:
     @cached_property
     def restorable(self) -> Flags:
         """Excluded raters whose ratings may be put back to see whether that matters."""
-        took_back = np.array([bool(TOOK_BACK.search(text)) for text in self.table["reason"]])
+        took_back = self.table["reason"].str.contains(TOOK_BACK.pattern, case=False)
         return ((self.table["status"] == EXCLUDED) & ~took_back).to_numpy(bool)
 
 
