@@ -65,9 +65,9 @@ def command(**options: Any) -> None:
         result = predict(**options, progress=progress)
     labels = result.table["label"]
     click.echo(
-        f"Scored {(labels != '').sum():,} {options['by']}s with model {result.model}: "
-        f"{(labels == 'liberal').sum():,} liberal, {(labels == 'conservative').sum():,} "
-        "conservative."
+        f"{options['by'].capitalize()}s scored with model {result.model}: "
+        f"{(labels == 'liberal').sum():,} liberal, "
+        f"{(labels == 'conservative').sum():,} conservative."
     )
     for note in result.notes:
         click.echo(note)

@@ -129,6 +129,11 @@ class Tokenizer:
             self._form_counts.reshape(-1, len(CASINGS)).argmax(axis=1).astype(np.int8),
         )
 
+    def _forget_pieces(self) -> None:
+        self._pieces = pa.array([], pa.string())
+        self._piece_forms: NDArray[np.int32] = np.zeros(0, np.int32)
+        self._piece_offsets: NDArray[np.int64] = np.zeros(1, np.int64)
+
     def _forms_of(self, pieces: "pa.StringArray") -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         """Return the pieces' forms end to end, and where each piece starts."""
         if len(self._pieces) > _MAX_PIECES:
@@ -143,11 +148,6 @@ class Tokenizer:
         self._piece_offsets = np.append(self._piece_offsets, starts)
         self._piece_forms = np.append(self._piece_forms, forms[forms != _END])
         return _gather(self._piece_forms, self._piece_offsets, encoded.indices.to_numpy()[known:])
-
-    def _forget_pieces(self) -> None:
-        self._pieces = pa.array([], pa.string())
-        self._piece_forms: NDArray[np.int32] = np.zeros(0, np.int32)
-        self._piece_offsets: NDArray[np.int64] = np.zeros(1, np.int64)
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:

@@ -52,3 +52,12 @@ def test_casing_ignores_the_start_of_a_sentence():
     tokens = tokenize(["Taxes rise. Taxes fall, and taxes in Texas fund the IRS."])
     casing = dict(zip(tokens.words, (CASINGS[index] for index in tokens.casings), strict=True))
     assert [casing[word] for word in ("taxes", "texas", "irs")] == ["lower", "name", "acronym"]
+
+
+def test_forgetting_the_known_pieces_changes_nothing(monkeypatch):
+    texts = ["One, two.", "Two three", "one, four"]
+    monkeypatch.setattr("crowdval.text.tokens._MAX_PIECES", 1)
+    tokenizer = Tokenizer()
+    for text in texts:
+        tokenizer.add([text])
+    assert tokenizer.finish().ids.tolist() == [1, 0, 2, 0, 0, 2, 3, 0, 1, 0, 4, 0]
