@@ -43,7 +43,7 @@ def contexts(context: click.Context) -> Iterator[click.Context]:
 
 
 def root_context() -> click.Context:
-    return click.Context(main, info_name="crowdval", terminal_width=100)
+    return click.Context(main, info_name="crowdval", terminal_width=100, **main.context_settings)
 
 
 def commands_page() -> str:
@@ -99,7 +99,7 @@ def class_lines(kind: type) -> list[str]:
 
 def section(name: str, lines: list[str], member: object) -> str:
     # Module paths, memory addresses and the spelling of unions differ between Python versions.
-    code = re.sub(r"<function (\w+) at \w+>", r"\1", "\n".join(lines))
+    code = re.sub(r"<function (\S+) at \w+>", r"\1", "\n".join(lines))
     code = re.sub(r"\b(?:[a-z_]+\.)+(?=[A-Z]|date)", "", code)
     return f"### {name}\n\n```text\n{code}\n\n{inspect.getdoc(member)}\n```\n".replace(
         "text\n\n\n", "text\n"

@@ -49,7 +49,7 @@ class _Commands(click.Group):
                 raise
             raise click.ClickException(
                 f"This needs the {extra} extra ({error.name} is not installed). "
-                f'In the crowdval source folder, run: pip install ".[{extra}]"'
+                f'Run: {sys.executable} -m pip install "crowdval[{extra}]"'
             ) from error
 
 

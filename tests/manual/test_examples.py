@@ -1,0 +1,127 @@
+"""Run what the manual shows. Only sizes are changed, to keep the tests quick."""
+
+import random
+import re
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+import crowdval
+from crowdval.simulation.raters import Person, Population, Sitting
+from crowdval.study import load_study
+from crowdval.tables import read_table, write_table
+from tests.bbbg.corpora import speeches, write
+from tests.manual.pages import PAGES, ROOT, commands_in, programs_in
+from tests.prolific.conftest import certificate, prolific, public  # noqa: F401
+from tests.prolific.test_whole_study import proxy_to
+from tests.servers import Server, write_study
+
+FIRST_STUDY = commands_in(ROOT / "docs" / "first-study.md")
+SMALLER = {
+    "demo": ["--participants", 12],
+    "evaluate": ["--supervision", 8, "--seeds", 1],
+    "plan": ["--runs", 20],
+    "simulate": ["--participants", 12],
+}
+# Left out: benchmarks, and what needs Prolific or a server, which the first study covers.
+EXAMPLES = sorted(
+    {
+        arguments
+        for page in PAGES
+        if page.parent.name != "figures" and "models" not in page.parts[-3:]
+        for arguments in commands_in(page)
+        if arguments[0] not in ("prolific", "serve") and arguments not in FIRST_STUDY
+    }
+)
+PROGRAMS = [program for page in PAGES for program in programs_in(page)]
+GROUPS = ["liberal", "centrist", "conservative"]
+
+
+def rate(url, folder, people):
+    population = Population(load_study(folder))
+    sittings = [Sitting(url, population, person) for person in people]
+    for sitting in sittings:
+        sitting.go()
+    return sittings
+
+
+def test_the_first_study_from_corpus_to_archive(tmp_path, monkeypatch, cli, prolific, public):  # noqa: F811
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / "instance"
+    write(tmp_path / "speeches.csv", speeches())
+    with ExitStack() as stack:
+        for arguments in FIRST_STUDY:
+            if arguments == ("serve",):
+                server = stack.enter_context(Server(folder))
+                public.app = proxy_to(server.url)
+                continue
+            cli(*arguments, *SMALLER.get(arguments[0], []), input="y\n")
+            if arguments == ("build-items",):
+                text = (folder / "study.toml").read_text(encoding="utf-8")
+                text = re.sub(r"\[\[[a-z ,]+ [a-z]+\]\]", "filled in", text)
+                text = text.replace('public_url = ""', f'public_url = "{public.url}"')
+                (folder / "study.toml").write_text(text, encoding="utf-8")
+            if arguments == ("prolific", "publish"):
+                rows = [prolific.arrive(*prolific.studies) for _ in range(9)]
+                people = [
+                    Person(n, row["participant"], GROUPS[n % 3], session_id=row["id"])
+                    for n, row in enumerate(rows)
+                ]
+                for row, sitting in zip(rows, rate(server.url, folder, people), strict=True):
+                    prolific.submit(row, sitting.page.text("code"))
+    assert list(prolific.payments.values()) == [1] * 9
+    again = crowdval.analyze("replication.zip", write=False)
+    assert again.results.finding == crowdval.analyze(write=False).results.finding
+    assert again.dataset.ratings["participant"].nunique() == 9
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    """A folder with every file that the examples name, and a study that has ratings."""
+    folder = tmp_path_factory.mktemp("desk")
+    write(folder / "speeches.csv", speeches())
+    study = write_study(folder / "instance", ratings_per_group=4)
+    crowdval.build_items(study.folder, themes=["gun", "women"], nearest=3, per_side=3)
+    study = load_study(study.folder)
+    with Server(study.folder) as server:
+        people = [Person(n, f"{n:024x}", GROUPS[n % 3]) for n in range(12)]
+        rate(server.url, study.folder, people)
+    crowdval.simulate(study.folder, participants=6)
+    crowdval.export(study.folder, output=folder / "ratings.csv")
+    crowdval.write_archive(study.folder, folder / "study.zip")
+    for name in ("items.csv", "my-items.csv", "references.csv"):
+        shutil.copy(study.folder / "items.csv", folder / name)
+    draw = random.Random(0).randint
+    rows = [(person, word, draw(1, 5)) for person in range(5) for word in ("tax", "gun", "war")]
+    for name in ("sentences.csv", "words.csv"):
+        write_table(folder / name, ["participant", "item", "value"], rows)
+    headings = [f"{q}_{item.item}" for item in study.items[:9] for q in ("leaning", "relevance")]
+    write_table(folder / "qualtrics.csv", headings, [[draw(1, 5) for _ in headings] for _ in "abc"])
+    return folder
+
+
+@pytest.fixture
+def here(desk, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
+    return tmp_path / "desk"
+
+
+@pytest.mark.parametrize("arguments", EXAMPLES, ids=" ".join)
+def test_a_documented_command_runs(cli, here, monkeypatch, arguments):
+    if arguments[0] == "build-items":
+        shutil.rmtree(here / "instance")
+    if "--pilot" in arguments:
+        shutil.copytree(here / "instance", here / "pilot")
+    rater = read_table("ratings.csv").text("participant")[0]
+    arguments = [rater if word == "P7K2M9QXD" else word for word in arguments]
+    if "." in arguments:
+        monkeypatch.chdir("instance")
+    assert cli(*arguments, *SMALLER.get(arguments[0], []), input="y\n").stdout
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=range(len(PROGRAMS)))
+def test_a_documented_program_runs(here, program):
+    names = {}
+    exec(program, names)
+    assert names.keys() & {"plan", "report", "result", "results"}
