@@ -29,7 +29,7 @@ from crowdval.simulation.visitor import Visitor
 from crowdval.survey import tally
 from crowdval.survey.database import database_file, open_database, sqlite_url
 from crowdval.survey.schema import pages, participants, ratings, stored_items
-from tests.servers import Server, kill_tree, process_tree, write_study
+from tests.servers import Server, cpu_seconds, kill_tree, process_tree, write_study
 from tests.simulation.scenarios import REAL, seat
 
 RATERS, WARM_UP, ITEMS, STORED = 50, 4, 30, 10_000
@@ -95,10 +95,10 @@ def measure(raters, processes):
 
     def advance(group, until):
         """Bring these raters to a page, and return the CPU and wall seconds that it took."""
-        before = sum(sum(process.cpu_times()[:2]) for process in processes), time.perf_counter()
+        before = cpu_seconds(processes), time.perf_counter()
         with ThreadPoolExecutor(len(group)) as pool:
             list(pool.map(lambda rater: rater.go(until), group))
-        after = sum(sum(process.cpu_times()[:2]) for process in processes), time.perf_counter()
+        after = cpu_seconds(processes), time.perf_counter()
         return after[0] - before[0], after[1] - before[1]
 
     advance(raters[:WARM_UP], None)

@@ -22,7 +22,7 @@ import numpy as np
 
 from crowdval.simulation.crowd import recruit, send
 from crowdval.simulation.model import PROLIFIC_MIX
-from tests.servers import POSTGRES_VARIABLE, Server, postgres_database, write_study
+from tests.servers import POSTGRES_VARIABLE, Server, cpu_seconds, postgres_database, write_study
 from tests.simulation.scenarios import (
     REAL,
     audit,
@@ -98,13 +98,16 @@ def rush(root):
                 start = time.perf_counter()
                 send(sittings, len(sittings), over_seconds=60)
                 seconds = time.perf_counter() - start
-                memory = sum(p.memory_full_info().pss for s in servers for p in s.processes())
+                processes = [process for server in servers for process in server.processes()]
+                memory = sum(process.memory_full_info().pss for process in processes)
+                cpu = cpu_seconds(processes)
             report(name, study, sittings, url)
             waits = np.percentile([wait for s in sittings for wait in s.waits], [50, 99, 100])
             print(
                 f"  {seconds:.0f} s in all; from click to next page, median / 99% / most: "
                 f"{' / '.join(f'{1000 * wait:.0f}' for wait in waits)} ms; "
-                f"{memory / 2**20:.0f} MB; ratings per item {count_ranges(study, url)}"
+                f"{cpu:.0f} CPU s and {memory / 2**20:.0f} MB in crowdval; "
+                f"ratings per item {count_ranges(study, url)}"
             )
 
 

@@ -118,6 +118,11 @@ def process_tree(process):
     return [parent, *parent.children(recursive=True)]
 
 
+def cpu_seconds(processes):
+    """User and system time used so far."""
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
 def kill_tree(process):
     """Kill a child process and its descendants, and wait until none holds a port or a file."""
     tree = process_tree(process)
