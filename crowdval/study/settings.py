@@ -4,7 +4,7 @@ import hashlib
 import re
 import secrets
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Self
@@ -56,6 +56,21 @@ def _refuse_repeats(what: str, values: Iterable[str]) -> None:
             raise ValueError(f'{what} "{value}" is used twice; give each its own')
 
 
+def _check_balance(balance: str, groups: Collection[str]) -> None:
+    """The first rating fixes the plan, so a balance that cannot be used must not get that far."""
+    if balance in ("equal", "none", "downsample"):
+        return
+    parts = [re.fullmatch(r"(.+)=\s*(\d*\.?\d+)\s*%?", part.strip()) for part in balance.split(",")]
+    shares = {part[1].strip().casefold(): float(part[2]) for part in parts if part}
+    is_whole = len(shares) == len(parts) and shares.keys() == set(map(str.casefold, groups))
+    if not (is_whole and any(shares.values())):
+        example = ",".join(f"{group}={1 / len(groups):.2f}" for group in groups)
+        raise ValueError(
+            f"analysis.balance is {balance[:60]!r}, but it must be equal, none, downsample or "
+            "shares for all of rater_group.groups" + (example and f', such as "{example}"')
+        )
+
+
 _Name = Annotated[str, AfterValidator(_check_name)]
 _Code = Annotated[str, AfterValidator(_check_code)]
 _Text = Annotated[str, Field(min_length=1)]
@@ -70,6 +85,13 @@ class Question(Section):
     labels: tuple[str, ...] = Field(min_length=2, max_length=11)
     bipolar: bool = False
     dont_know: bool = False
+
+    @field_validator("prompt")
+    @classmethod
+    def _has_no_unknown_blank(cls, prompt: str) -> str:
+        if unknown := re.search(r"\{\w+\}", prompt.replace("{theme}", "")):
+            raise ValueError(f"has {unknown[0]}, which nothing fills in; only {{theme}} is")
+        return prompt
 
     @field_validator("labels")
     @classmethod
@@ -113,7 +135,8 @@ class RaterGroups(Section):
     def _is_whole(self) -> Self:
         if bool(self.prompt) != bool(self.groups):
             raise ValueError("needs both prompt and groups; for no groups, delete the table")
-        _refuse_repeats("the answer", [*self.groups, *self.others])
+        _refuse_repeats("the answer", map(str.casefold, [*self.groups, *self.others]))
+        _refuse_repeats("the label", self.answers.values())
         return self
 
     @property
@@ -154,13 +177,6 @@ class AnalysisPlan(Section):
     balance: str = "equal"
     failed_checks_to_exclude: int = Field(default=2, ge=1)
 
-    @field_validator("balance")
-    @classmethod
-    def _is_a_balance(cls, balance: str) -> str:
-        if balance not in ("equal", "none", "downsample") and "=" not in balance:
-            raise ValueError('must be equal, none, downsample or shares such as "liberal=0.25,..."')
-        return balance
-
 
 class Settings(Section):
     """All of ``study.toml``."""
@@ -194,7 +210,8 @@ class Settings(Section):
     @field_validator("public_url")
     @classmethod
     def _is_a_base_url(cls, url: str) -> str:
-        if url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~-]+)*/?", url, re.ASCII):
+        address = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?(/[\w.~-]+)*/?"
+        if url and not (re.fullmatch(address, url, re.ASCII) and urlsplit(url)):
             raise ValueError('must be an address like "https://survey.example.edu/words"')
         return url.rstrip("/")
 
@@ -202,6 +219,9 @@ class Settings(Section):
     def _is_consistent(self) -> Self:
         _refuse_repeats("questions: the name", (question.name for question in self.questions))
         _refuse_repeats("demographics: the name", (asked.name for asked in self.demographics))
+        _check_balance(self.analysis.balance, self.rater_group.groups)
+        if self.prolific.secure_links and not self.public_url:
+            raise ValueError("prolific.secure_links needs public_url, or no link is admitted")
         return self
 
     @property
@@ -216,7 +236,8 @@ class Settings(Section):
 
     def placeholders(self) -> list[str]:
         """List the ``[[blanks]]`` that participants would see because nobody has filled them in."""
-        texts = (self.title, self.consent.text, self.instructions, self.debrief)
+        texts = [self.title, self.consent.text, self.instructions, self.debrief]
+        texts += [self.prolific.description, self.prolific.content_warning]
         return list(dict.fromkeys(re.findall(r"\[\[.*?\]\]", "\n".join(texts), re.DOTALL)))
 
 

@@ -68,6 +68,12 @@ def _describe_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
         remedy = "replace its non-breaking spaces with plain ones"
     elif re.search(r"=\s*\d+,\d", line):
         remedy = "write numbers with a decimal point and no commas"
+    elif "\\" in line:
+        remedy = "write each backslash twice"
+    elif "Unclosed" in found[1] or not re.search(r"[=:]|^\[", line):
+        remedy = "look on this line and above for a quote or bracket that is never closed"
+    elif re.search(r'= *"[^"]*"[^"#]+"', line):
+        remedy = 'inside text, write a quotation mark as \\"'
     elif "overwrite" in found[1] or "twice" in found[1]:
         remedy = "it is already set above, so delete one of the two"
     else:
@@ -92,17 +98,18 @@ def _describe_mistake(error: ErrorDetails, model: type[BaseModel]) -> str:
 
 
 def _suggest(location: Sequence[int | str], model: type[BaseModel]) -> str:
-    table = model
-    for part in location[:-1]:
-        if isinstance(part, str):
-            kind = table.model_fields[part].annotation
-            table = next(
-                inner
-                for inner in (*get_args(kind), kind)
-                if isinstance(inner, type) and issubclass(inner, BaseModel)
-            )
+    tables = {
+        name: inner
+        for name, field in model.model_fields.items()
+        for inner in (*get_args(field.annotation), field.annotation)
+        if isinstance(inner, type) and issubclass(inner, BaseModel)
+    }
+    table = tables[str(location[0])] if len(location) > 1 else model
     written = str(location[-1])
     if written in model.model_fields:
         return "move it above the first [table]"
+    homes = [name for name, other in tables.items() if written in other.model_fields]
+    if len(homes) == 1:
+        return f"move it to the {homes[0]} table"
     near = difflib.get_close_matches(written.lower(), table.model_fields, n=1)
     return f"the nearest is {near[0]}" if near else f"the keys are {', '.join(table.model_fields)}"

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from crowdval.analysis.balance import settle_balance
+from crowdval.analysis.options import parse_balance
 from crowdval.errors import CrowdvalError
 from crowdval.study.settings import Settings, read_settings, write_default_settings
 
@@ -59,6 +61,18 @@ def test_a_file_reads_the_same_however_an_editor_saved_it(path, encoding, line_e
         ('balance = "equal"', "balance = “equal”", "straight quotes"),
         ('balance = "equal"', "balance = equal", "cannot read `balance = equal`"),
         ('balance = "equal"', 'balance = "even"', "must be equal, none, downsample or shares"),
+        ('= "equal"', '= "liberal=0,25"', 'such as "conservative=0.33,centrist=0.33,liberal=0.33"'),
+        ('= "equal"', '= "liberal=1,moderate=1,conservative=1"', "all of rater_group.groups"),
+        ('= "equal"', '= "liberal=0,centrist=0,conservative=0"', "analysis.balance is"),
+        ('\\"{theme}', '\\"{topic}', "has {topic}, which nothing fills in"),
+        ('centrist = "Moderate"', 'centrist = "Liberal"', 'the label "Liberal" is used twice'),
+        ('centrist = "Moderate"', 'Liberal = "Moderate"', 'the answer "liberal" is used twice'),
+        ("secure_links = false", "secure_links = true", "secure_links needs public_url"),
+        ("[prolific]", "[prolific]\nmargin = 0.1", "move it to the analysis table"),
+        ("[[contact address]]", "C:\\Users", "write each backslash twice"),
+        ('own opinions."""', 'own opinions."', "a quote or bracket that is never closed"),
+        ("Rating words", 'Rating "words"', "write a quotation mark as"),
+        ('public_url = ""', 'public_url = "https://[x"', "must be an address like"),
         ('public_url = ""', 'public_url = "example.edu"', "public_url is 'example.edu', but it"),
         ('public_url = ""', 'public_url = "https://a.edu/?x=1"', "must be an address like"),
         ('["Very liberal", ', '["", ', "questions[2].labels: must have a first and a last label"),
@@ -86,6 +100,20 @@ def test_a_mistake_is_told_in_one_line_by_key_and_rule(path, old, new, message):
     assert str(raised.value).startswith("study.toml")
     assert message in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "balance",
+    ["liberal=.25,centrist=0.4,conservative=0", "Liberal = 25%, Centrist=40 %,conservative=35"],
+)
+def test_shares_that_are_accepted_can_be_analyzed(path, balance):
+    text = path.read_text(encoding="utf-8")
+    path.write_text(text.replace('= "equal"', f'= "{balance}"'), encoding="utf-8")
+    settings = read_settings(path)
+
+    shares = parse_balance(settings.analysis.balance)
+
+    assert settle_balance(shares, list(settings.rater_group.groups))["centrist"] >= 0.4
 
 
 def test_two_exits_cannot_share_a_code(path):
