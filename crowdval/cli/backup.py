@@ -13,10 +13,10 @@ from crowdval.cli._survey import counted
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path),
+    type=click.Path(),
     help="A new file, or a folder.  [default: a dated file in the study's backups/ folder]",
 )
-def command(study: Path, output: Path | None) -> None:
+def command(study: Path, output: str | None) -> None:
     """Copy the study's database into one SQLite file, safely while it is live.
 
     To restore it, put the file, named survey.sqlite, in a new folder with the study's study.toml

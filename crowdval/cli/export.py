@@ -16,7 +16,7 @@ from crowdval.errors import CrowdvalError
     "--output",
     type=click.Path(path_type=Path),
     required=True,
-    help="The file to write: .csv, .tsv, .xlsx, .jsonl or .parquet; .zip for an archive.",
+    help="The file to write: .csv, .tsv, .xlsx, .jsonl or .parquet; .zip with --archive.",
 )
 @click.option("--all", "everyone", is_flag=True, help="Add unfinished and excluded raters.")
 @click.option(

@@ -27,6 +27,6 @@ def backup(study: str | Path = "instance", *, output: str | Path | None = None) 
         output: A new file, or a folder for a dated one; by default the study's ``backups/``.
     """
     path = Path(output) if output else Path(study) / BACKUPS_FOLDER
-    if not output or path.is_dir():
+    if not output or path.is_dir() or str(output).endswith(("/", "\\")):
         path /= f"survey-{datetime.now(UTC):%Y%m%d-%H%M%S}.sqlite"
     return Backup(path, copy_database(Path(study), path))

@@ -8,13 +8,15 @@ from sqlalchemy.dialects import sqlite
 
 from crowdval.errors import CrowdvalError
 from crowdval.survey.database import database_url, open_database, sqlite_url
+from crowdval.survey.instrument import write_note
+from crowdval.survey.keys import SECRET_NOTE, study_keys
 from crowdval.survey.schema import metadata, notes, participants
 
 _BATCH_ROWS = 20_000
 
 
 def copy_database(folder: Path, output: Path) -> int:
-    """Write one moment of a study's real data to a new file, and return its participant count.
+    """Write one moment of a study's real data, and its secret, and return its participant count.
 
     The file appears only when it is whole, and only its owner can read it.
     """
@@ -32,5 +34,6 @@ def copy_database(folder: Path, output: Path) -> int:
                     add = str(insert(table).compile(dialect=sqlite.dialect(paramstyle="qmark")))
                     for rows in reading.execute(select(table)).partitions(_BATCH_ROWS):
                         writing.exec_driver_sql(add, list(map(tuple, rows)))
+                write_note(writing, SECRET_NOTE, study_keys(folder).secret)
             partial.replace(output)
         return reading.scalar(select(func.count()).where(~participants.c.preview)) or 0

@@ -4,13 +4,14 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, or_, select, update
 
 from crowdval.errors import CrowdvalError
 from crowdval.study import Study
 from crowdval.survey import tally
 from crowdval.survey.database import Database, database_url, open_database
 from crowdval.survey.instrument import refuse_changed_meaning
+from crowdval.survey.keys import study_keys
 from crowdval.survey.schema import Stage, participants, refusals
 
 _who = participants.c
@@ -65,22 +66,31 @@ def count_unpaid(study: Study, names: Sequence[str]) -> int:
         _who.prolific_id.is_not(None),
         _who.prolific_status.is_distinct_from("APPROVED"),
     )
+    if names:
+        unpaid = unpaid.where(or_(*map(_is_named, names)))
     with open_database(database_url(study.folder)) as database, database.read() as connection:
-        if names:
-            unpaid = unpaid.where(_who.id.in_(_find(connection, names)))
         return connection.scalar(unpaid) or 0
 
 
 def erase_raters(study: Study, names: Sequence[str]) -> list[str]:
-    """Delete everything stored about some raters, and return their pseudonyms."""
+    """Delete everything stored about some raters, and return their pseudonyms.
+
+    Someone who did not consent has none, and is returned as named.
+    """
+    keys = study_keys(study.folder)
     with open_database(database_url(study.folder)) as database:
         with database.write() as connection:
-            found = _find(connection, names)
+            refusers = []
+            for name in names:
+                theirs = refusals.c.visitor == keys.refusal(name.strip())
+                if connection.execute(delete(refusals).where(theirs)).rowcount:
+                    refusers.append(name)
+            found = _find(connection, [name for name in names if name not in refusers])
             for participant in found:
                 tally.release(connection, participant)
                 connection.execute(delete(participants).where(_who.id == participant))
         _scrub(database)
-    return list(found.values())
+    return [*found.values(), *refusers]
 
 
 def erase_prolific_ids(study: Study) -> list[str]:
@@ -89,11 +99,14 @@ def erase_prolific_ids(study: Study) -> list[str]:
         with database.write() as connection:
             known = _who.prolific_id.is_not(None)
             erased = list(connection.scalars(select(_who.pseudonym).where(known)))
-            connection.execute(
-                update(participants).values(
-                    prolific_id=None, prolific_study_id=None, session_id=None
-                )
-            )
+            ids = _who.prolific_id, _who.prolific_study_id, _who.session_id
+            # People often sign their comment with their id.
+            unsigned = {
+                text: func.replace(text, _who.prolific_id, "[id]")
+                for text in (_who.comment, _who.researcher_exclusion)
+            }
+            connection.execute(update(participants).where(known).values(unsigned))
+            connection.execute(update(participants).values(dict.fromkeys(ids)))
             # The hashes could be matched against a list of ids by someone who has the secret.
             for visitor in connection.scalars(select(refusals.c.visitor)).all():
                 refusal = update(refusals).where(refusals.c.visitor == visitor)
@@ -102,11 +115,15 @@ def erase_prolific_ids(study: Study) -> list[str]:
     return erased
 
 
+def _is_named(name: str) -> ColumnElement[bool]:
+    name = name.strip()
+    return ~_who.preview & or_(_who.pseudonym == name.upper(), _who.prolific_id == name)
+
+
 def _find(connection: Connection, names: Sequence[str]) -> dict[int, str]:
     found = {}
-    for name in (name.strip() for name in names):
-        named = or_(_who.pseudonym == name.upper(), _who.prolific_id == name)
-        row = connection.execute(select(participants).where(~_who.preview, named)).first()
+    for name in names:
+        row = connection.execute(select(participants).where(_is_named(name))).first()
         if row is None:
             raise CrowdvalError(
                 f"No participant has the pseudonym or Prolific id {name!r}, so nothing was "

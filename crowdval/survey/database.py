@@ -19,16 +19,20 @@ from sqlalchemy import (
     StaticPool,
     create_engine,
     event,
+    exists,
     inspect,
     make_url,
+    select,
 )
 from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from crowdval.errors import CrowdvalError
-from crowdval.survey.schema import metadata
+from crowdval.survey.schema import metadata, participants
 
 URL_VARIABLE = "CROWDVAL_DATABASE_URL"
+POSTGRESQL_MARK = "uses-postgresql.txt"
+"""A file that `serve` leaves in a study folder whose data is not in the folder."""
 REVISION = "1"
 """The newest migration: the format version of the database."""
 MAX_CONNECTIONS = 8
@@ -166,10 +170,41 @@ def delete_simulated(folder: Path) -> None:
 
 
 def database_url(folder: Path, simulated: bool = False) -> URL:
-    """Say where a study's data is. Simulated data is always in a file of its own."""
-    given = "" if simulated else os.environ.get(URL_VARIABLE, "").strip()
+    """Say where a study's data is. Simulated data is always in a file of its own.
+
+    Raises:
+        CrowdvalError: If the folder shows that its data is not where the environment says. The
+            study would seem empty, or another would be read and changed in its place.
+    """
+    local = sqlite_url(database_file(folder, simulated))
+    if simulated:
+        return local
+    given = os.environ.get(URL_VARIABLE, "").strip()
     if not given:
-        return sqlite_url(database_file(folder, simulated))
+        if (folder / POSTGRESQL_MARK).exists():
+            raise CrowdvalError(
+                f"{folder} keeps its data in PostgreSQL, but {URL_VARIABLE} is not set; set it as "
+                f"for `crowdval serve`. To use SQLite instead, delete {folder / POSTGRESQL_MARK}."
+            )
+        return local
+    url = _postgresql_url(given)
+    with open_database(local) as database, database.read() as connection:
+        if connection.scalar(select(exists().where(~participants.c.preview))):
+            raise CrowdvalError(
+                f"{database_file(folder)} holds this study's participants, but {URL_VARIABLE} "
+                "names another database; unset it, or move that file away to start afresh."
+            )
+    return url
+
+
+def mark_postgresql(folder: Path) -> None:
+    """Record that a study is served from PostgreSQL, unless its folder is read-only."""
+    with suppress(OSError):
+        text = f"This study's data is in the database that {URL_VARIABLE} names.\n"
+        (folder / POSTGRESQL_MARK).write_text(text, encoding="utf-8")
+
+
+def _postgresql_url(given: str) -> URL:
     with suppress(ArgumentError, ValueError):
         url = make_url(given)
         if url.get_backend_name() in ("postgres", "postgresql"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import URL
 
 from crowdval.study import Study, load_study
-from crowdval.survey.database import database_file, database_url, open_database
+from crowdval.survey.database import database_file, database_url, mark_postgresql, open_database
 from crowdval.survey.instrument import install
 from crowdval.survey.keys import SECRET_FILE, Keys, load_keys
 from crowdval.survey.rendering import Renderer, read_overrides
@@ -43,6 +43,8 @@ def deploy(folder: str | Path, simulated: bool = False) -> Deployment:
         with database.write() as connection:
             item_ids = install(connection, study, simulated)
         keys = load_keys(study.folder, database, simulated)
+    if not database.is_sqlite:
+        mark_postgresql(study.folder)
     _keep_private(study.folder)
     return Deployment(served, simulated, url, keys, keys.health(study), item_ids, overrides)
 

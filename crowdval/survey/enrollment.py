@@ -76,7 +76,8 @@ class Enrollment:
                 return earlier
             if not consents:
                 if visitor.prolific_id:
-                    refusal = {"visitor": self._hash(visitor), "consent_version": consent_version}
+                    hashed = self._keys.refusal(visitor.prolific_id)
+                    refusal = {"visitor": hashed, "consent_version": consent_version}
                     connection.execute(insert(refusals), {**refusal, "refused_at": now})
                 return Decision(None)
             token = secrets.token_urlsafe(16)
@@ -147,9 +148,6 @@ class Enrollment:
             return None
         if row := connection.execute(_BY_PROLIFIC_ID, {"visitor": visitor.prolific_id}).first():
             return Decision(row.token, row.session_id)
-        if connection.scalar(_REFUSED, {"visitor": self._hash(visitor)}):
+        if connection.scalar(_REFUSED, {"visitor": self._keys.refusal(visitor.prolific_id)}):
             return Decision(None)
         return None
-
-    def _hash(self, visitor: Visitor) -> str:
-        return self._keys.derive(f"refusal {visitor.prolific_id}")

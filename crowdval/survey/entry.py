@@ -18,8 +18,9 @@ SIMULATED_PREFIX = "simulated-"
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,99}")
 _NOT_IDS = {"prolific_pid", "study_id", "session_id", "null", "none", "undefined"}
-# The Preview button of a draft on Prolific has been seen to send a session id of this shape.
-_PROLIFIC_PREVIEW = re.compile(r"[0-9a-f]{24} [0-9a-z]{12}")
+# The Preview button of a draft on Prolific has been seen to send a session id of this shape. One
+# that is all hexadecimal is more likely a real id that was cut short, and a preview is not stored.
+_PROLIFIC_PREVIEW = re.compile(r"[0-9a-f]{24} (?=.*[g-z])[0-9a-z]{12}")
 
 
 class EntryRoutes:
@@ -64,9 +65,10 @@ class EntryRoutes:
                 "A rehearsal takes only simulated raters, and the real survey takes none. If you "
                 "came from Prolific, please send the researcher a message there.",
             ), 403
-        if _PROLIFIC_PREVIEW.fullmatch(f"{visitor.prolific_id} {visitor.session_id}"):
-            return see_other(self._consent_address(Visitor()))
         earlier = self._enrollment.earlier_decision(visitor)
+        ids = f"{visitor.prolific_id} {visitor.session_id}"
+        if earlier is None and _PROLIFIC_PREVIEW.fullmatch(ids):
+            return see_other(self._consent_address(Visitor()))
         if refusal := self._check_signature(visitor, earlier):
             return self._renderer.error("This link cannot be used", refusal), 403
         if earlier is None:

@@ -7,12 +7,16 @@ import secrets
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
+from sqlalchemy import delete
+
 from crowdval.errors import CrowdvalError
 from crowdval.study import Study
 from crowdval.survey.database import Database, database_url, open_database
 from crowdval.survey.instrument import read_note, write_note
+from crowdval.survey.schema import notes
 
 SECRET_FILE = "secret.key"
+SECRET_NOTE = "secret"
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,6 +30,10 @@ class Keys:
         """Return 128 bits, in hexadecimal, that reveal nothing about any other purpose's."""
         message = json.dumps([self.simulated, purpose]).encode()
         return hmac.new(self.secret.encode(), message, hashlib.sha256).hexdigest()[:32]
+
+    def refusal(self, prolific_id: str | None) -> str:
+        """Return what is stored in place of the id of someone who did not consent."""
+        return self.derive(f"refusal {prolific_id}")
 
     @property
     def password(self) -> str:
@@ -57,17 +65,22 @@ def load_keys(folder: Path, database: Database, simulated: bool) -> Keys:
     """Read the secret, generating it the first time.
 
     With PostgreSQL it is kept in the database, so that all hosts agree and none needs a disk.
+    A backup holds it there too. Once restored, it moves to the file, so the study is the same one
+    to its refusers and to Prolific.
     """
     path = folder / SECRET_FILE
     with database.write() as connection:
+        stored = read_note(connection, SECRET_NOTE)
         if not database.is_sqlite:
-            if read_note(connection, "secret") is None:
-                write_note(connection, "secret", secrets.token_hex(32))
-            return Keys(read_note(connection, "secret"), simulated)
+            if stored is None:
+                write_note(connection, SECRET_NOTE, stored := secrets.token_hex(32))
+            return Keys(stored, simulated)
         if not path.exists():
             path.touch(0o600)
         if not path.stat().st_size:
-            path.write_text(secrets.token_hex(32), encoding="utf-8")
+            path.write_text(stored or secrets.token_hex(32), encoding="latin-1")
+        if stored:
+            connection.execute(delete(notes).where(notes.c.name == SECRET_NOTE))
     secret = path.read_bytes().strip().decode("latin-1")
     if len(secret) < 32:
         raise CrowdvalError(f"{path} is too short to be safe; delete it and a new one is made.")

@@ -118,8 +118,25 @@ def test_an_erased_rater_is_gone_from_the_files_of_a_live_server(backend, site, 
     assert set(site.complete().answers) == set(gone.answers)
 
 
+def test_someone_who_declined_by_mistake_can_be_let_in_again(backend, site, cli):
+    person, other = (site.arrive().submit(consent="no") for _ in range(2))
+    cli("erase", other.prolific_id, "nobody", "--yes", "--study", site.folder, fails=True)
+
+    cli("erase", person.prolific_id, "--study", site.folder, input="y\n")
+
+    assert person.get(person.link).begin().finish().page.kind == "done"
+    assert other.get(other.link).page.kind == "declined"
+
+
+def test_a_backup_goes_into_a_folder_that_is_not_there_yet(site, cli, tmp_path):
+    cli("backup", "--study", site.folder, "-o", f"{tmp_path}/safe/")
+
+    assert len(list(tmp_path.glob("safe/survey-*.sqlite"))) == 1
+
+
 def test_erasing_prolific_ids_asks_first_and_keeps_the_ratings(backend, site, cli):
-    person = site.complete()
+    person = site.begin()
+    person.finish(comment=f"Fun! My id is {person.prolific_id}")
     refuser = site.arrive().submit(consent="no")
     before, options = site.export(), ["erase", "--prolific-ids", "--study", site.folder]
 
@@ -128,6 +145,7 @@ def test_erasing_prolific_ids_asks_first_and_keeps_the_ratings(backend, site, cl
     cli(*options, "--yes")
 
     assert site.export() == before
+    assert site.status().raters[0].comment == "Fun! My id is [id]"
     assert {row["prolific_id"] for row in site.export(with_prolific_ids=True)} == {""}
     assert person.prolific_id.encode() not in stored_bytes(site)
     assert person.session_id.encode() not in stored_bytes(site)
@@ -136,6 +154,7 @@ def test_erasing_prolific_ids_asks_first_and_keeps_the_ratings(backend, site, cl
 
 def test_a_backup_of_a_live_study_can_be_served(backend, site, open_site, cli, monkeypatch):
     site.complete()
+    refuser, password = site.arrive().submit(consent="no"), site.keys.password
     midway, copy = site.begin().rate(), site.folder.parent / "copy"
     options = ["backup", "--study", site.folder, "-o", copy / "survey.sqlite"]
     before = site.export(everyone=True)
@@ -150,6 +169,10 @@ def test_a_backup_of_a_live_study_can_be_served(backend, site, open_site, cli, m
     midway.site = open_site("copy")
     assert midway.site.export(everyone=True) == before
     assert midway.finish().page.kind == "done"
+    assert midway.site.visit(refuser.link).page.kind == "declined"
+    assert midway.site.keys.password == password
+    (copy / "secret.key").unlink()
+    assert midway.site.keys.password != password
 
 
 def test_the_survey_commands_import_no_heavy_package(site):

@@ -7,7 +7,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import CheckConstraint, inspect
 from sqlalchemy.exc import IntegrityError
 
-from crowdval.survey.database import REVISION, URL_VARIABLE
+from crowdval.errors import CrowdvalError
+from crowdval.survey.database import REVISION, URL_VARIABLE, database_url
 from crowdval.survey.schema import metadata
 
 
@@ -90,3 +91,34 @@ def test_the_database_and_the_secret_are_for_their_owner_only(site, cli):
 
     files = [*site.folder.rglob("*.sqlite*"), site.folder / "secret.key"]
     assert [path.stat().st_mode & 0o777 for path in files] == [0o600] * 5
+
+
+@pytest.mark.parametrize("backend", ["postgresql"], indirect=True)
+def test_a_study_on_postgresql_does_not_seem_empty_without_the_address(
+    backend, site, cli, monkeypatch
+):
+    site.complete()
+    items = (site.folder / "items.csv").read_bytes()
+    monkeypatch.delenv(URL_VARIABLE)
+
+    for command in "status", "build-items":
+        output = cli(command, "--study", site.folder, fails=True).output
+        assert f"{URL_VARIABLE} is not set" in output
+    with pytest.raises(CrowdvalError, match="keeps its data in PostgreSQL"):
+        site.restart()
+
+    assert (site.folder / "items.csv").read_bytes() == items
+    assert not (site.folder / "survey.sqlite").exists()
+
+
+def test_a_study_on_sqlite_never_stands_for_another_on_postgresql(site, cli, monkeypatch):
+    site.visit(site.keys.preview_path).begin().rate()
+    with monkeypatch.context() as patch:
+        patch.setenv(URL_VARIABLE, "postgresql://127.0.0.1:1/other")
+        assert database_url(site.folder).database == "other"
+    site.complete()
+    monkeypatch.setenv(URL_VARIABLE, "postgresql://127.0.0.1:1/other")
+
+    output = cli("erase", "--prolific-ids", "--yes", "--study", site.folder, fails=True).output
+
+    assert "survey.sqlite holds this study's participants" in output

@@ -79,6 +79,14 @@ def test_prolifics_own_preview_is_a_preview(site):
     assert site.status().raters == []
 
 
+def test_a_real_rater_is_not_taken_for_a_preview(site):
+    person = site.visit(f"/?PROLIFIC_PID={'5f' * 12}&SESSION_ID=6a0b1c2d3e4f").begin().rate()
+    person.get(f"/?PROLIFIC_PID={'5f' * 12}&SESSION_ID=0k3x9qzt71mw")
+
+    assert "Preview" not in person.finish().page.source
+    assert len(site.export()) == 12
+
+
 def test_a_refusal_stores_no_id_and_keeps_its_exit(site):
     person = site.arrive()
     form = person.page.forms[0].action
