@@ -36,9 +36,9 @@ def command(study: Path, host: str, port: int, workers: int, simulated: bool) ->
       crowdval serve --study instance --port 8000
     """
     from crowdval.jobs.serve import Serving, serve
+    from crowdval.study.recruiting import LINK_QUERY
 
     def announce(serving: Serving) -> None:
-        ids = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
         flag = " --simulated" if simulated else ""
         click.echo(f"Serving {'a rehearsal of ' * simulated}{study} at {serving.local_url}/")
         click.echo(f"Preview:   {serving.preview_url}")
@@ -47,7 +47,7 @@ def command(study: Path, host: str, port: int, workers: int, simulated: bool) ->
             f"           (for its password: crowdval status --study {study}{flag} --password)"
         )
         if not simulated:
-            click.echo(f"Prolific:  {serving.public_url}/?{ids}")
+            click.echo(f"Prolific:  {serving.public_url}/{LINK_QUERY}")
         if serving.placeholders and not simulated:
             blanks = ", ".join(serving.placeholders)
             click.echo(f"Before you recruit, fill in study.toml: {blanks}", err=True)

@@ -119,7 +119,9 @@ class Client:
         query = {"study": study_id, "ordering": "started_at", "page_size": PAGE_SIZE}
         rows = self._pages(
             "submissions/",
-            lambda row: Submission.model_validate({"study_id": study_id, **row}),
+            lambda row: Submission.model_validate(
+                row | {"study_id": study_id, "parent_study_id": None}
+            ),
             query | {"page": 1},
         )
         # Someone who arrives while the pages are read can push a row onto two of them.
@@ -153,7 +155,7 @@ class Client:
             if error.status != 404:
                 raise
             filters = []
-        body = {"filters": filters}
+        body = {"filters": filters or []}
         return self._request("POST", path + "demographic-export/", _revoked, body=body)
 
     def _pages(

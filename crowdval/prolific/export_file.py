@@ -5,7 +5,7 @@ trusted for what it says, never for what it lacks, and never over a later status
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -34,8 +34,12 @@ _IN_ORDER_OF_TIME = (
 )
 
 
-def read_export(path: str | Path) -> list[Submission]:
-    """Read an export's ids, statuses, codes and completion times. No demographic is kept."""
+def read_export(path: str | Path, known_ids: Iterable[str | None] = ()) -> list[Submission]:
+    """Read an export's ids, statuses, codes and completion times. No demographic is kept.
+
+    An id that differs from one of `known_ids` only in letter case is taken to be that one.
+    """
+    spelling = {key.lower(): key for key in known_ids if key}
     table = read_table(path, required=("participant_id", "status"))
     if "submission_id" not in table and "session_id" not in table:
         raise CrowdvalError(
@@ -64,8 +68,8 @@ def read_export(path: str | Path) -> list[Submission]:
             )
         submissions.append(
             Submission(
-                id=key.lower(),
-                participant_id=person.lower(),
+                id=spelling.get(key.lower(), key.lower()),
+                participant_id=spelling.get(person.lower(), person.lower()),
                 status=Status(status),
                 code=code or None,
                 completed_at=_time(completed),
@@ -87,7 +91,7 @@ def import_exports(
     raters = {rater.prolific_id: rater for rater in census.raters}
     linked = set()
     for path in paths:
-        submissions = read_export(path)
+        submissions = read_export(path, [*raters, *(r.session_id for r in census.raters)])
         theirs = {
             raters[row.participant_id].participant
             for row in submissions

@@ -10,11 +10,10 @@ from crowdval.errors import CrowdvalError
 from crowdval.prolific.records import Screener
 from crowdval.study import Study
 from crowdval.study.folder import SETTINGS_FILE
-from crowdval.study.recruiting import cents_for, expected_minutes
+from crowdval.study.recruiting import LINK_QUERY, cents_for, expected_minutes
 
 COUNTRY_FILTER = "current-country-of-residence"
 BLOCK_FILTER = "previous_studies_blocklist"
-_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 _SCREEN_OUT_MINUTES = 2
 
 
@@ -136,7 +135,7 @@ class Offer:
 
 def study_link(study: Study) -> str:
     """The survey's address with Prolific's placeholders, which must not be percent-encoded."""
-    return f"{study.settings.public_url}/{_QUERY}"
+    return f"{study.settings.public_url}/{LINK_QUERY}"
 
 
 def settings_digest(study: Study) -> str:

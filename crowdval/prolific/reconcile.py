@@ -11,6 +11,7 @@ from crowdval.prolific.ledger import Ledger
 from crowdval.prolific.records import PAID, Status, Submission
 from crowdval.study import Study
 from crowdval.survey.corrections import record_prolific
+from crowdval.survey.database import URL_VARIABLE
 from crowdval.survey.records import Rater
 from crowdval.survey.schema import Stage
 
@@ -169,6 +170,8 @@ def code_but_no_data(study: Study, census: Census) -> tuple[Case, ...]:
             continue
         if submission.has_code(codes.no_consent) or submission.has_code(codes.withdrawn):
             remark = "declined or withdrew, and was asked to return"
+        elif not raters:
+            remark = f"the survey has no data at all; check --study and {URL_VARIABLE}"
         elif rater is None:
             remark = "not in the survey's records"
         elif rater.stage == Stage.WITHDRAWN:

@@ -14,6 +14,7 @@ from crowdval.study.section import Section
 if TYPE_CHECKING:
     from crowdval.study.folder import Study
 
+LINK_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 MINIMUM_HOURLY_CENTS = {"USD": 800, "GBP": 600}
 FEES = {"academic": 1 / 3, "company": 0.428}
 

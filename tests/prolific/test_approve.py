@@ -111,3 +111,10 @@ def test_a_status_that_crowdval_does_not_know_holds_back_a_second_payment(live, 
     prolific.submit(prolific.arrive(live.newest, first["participant"]), live.codes.completed)
     live.run("approve", "--yes")
     assert not prolific.payments
+
+
+def test_a_folder_without_the_data_does_not_blame_the_participants(live, prolific):
+    prolific.submit(prolific.arrive(live.newest), live.study.settings.codes.completed)
+
+    assert "the survey has no data at all; check --study" in live.run("approve", "--yes")
+    assert not prolific.payments

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -221,3 +222,18 @@ def test_recruiting_has_a_cap(live, prolific):
     assert "cap of 18" in live.run("create", "--top-up", fails=True)
     live.edit(r"^\[prolific\]$", "[prolific]\nmax_participants = 19")
     assert "Made draft" in live.run("create", "--top-up")
+
+
+def test_a_restored_backup_is_the_same_study_and_is_not_bought_again(live, prolific, tmp_path):
+    paid = live.participate()
+    restored = tmp_path / "restored"
+    live.cli("backup", "--study", live.folder, "-o", restored / "survey.sqlite")
+    for name in ("study.toml", "items.csv"):
+        shutil.copy(live.folder / name, restored)
+
+    output = live.cli("prolific", "create", "--study", restored).output
+    live.cli("prolific", "approve", "--yes", "--study", restored)
+
+    assert "already published" in output
+    assert len(prolific.studies) == 1
+    assert prolific.payments == {paid["participant"]: 1}

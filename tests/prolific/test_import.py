@@ -136,3 +136,13 @@ def test_a_named_study_is_remembered_only_if_people_came_from_it(project, export
     instructions = project.run("create", "--top-up")
     assert f"participants of {project.newest}, any earlier" in instructions
     assert "Conservative 3, Moderate 3, Liberal 2" in instructions
+
+
+def test_ids_with_capitals_are_matched(project, tmp_path):
+    project.visit("Ab12", "Cd34", "s")
+    path = tmp_path / "export.csv"
+    path.write_text("Submission id,Participant id,Status\nCd34,Ab12,RETURNED\n", encoding="utf-8")
+
+    prolific_import(path, project.folder)
+
+    assert project.left_out() == {"Ab12": "returned"}

@@ -1,5 +1,6 @@
 """From the plan to the report, with the real server behind HTTPS and the mock for Prolific."""
 
+from contextlib import nullcontext
 from itertools import count, cycle
 
 import httpx
@@ -11,9 +12,10 @@ from crowdval.jobs.protocol import protocol
 from crowdval.jobs.status import status
 from crowdval.prolific.ledger import last_sync
 from crowdval.simulation.raters import Person, Population, Sitting
+from crowdval.survey.database import URL_VARIABLE
 from crowdval.tables import read_table
 from tests.prolific.project import Project, people
-from tests.servers import Server
+from tests.servers import Server, postgres_database
 
 GROUPS = {"Liberal": "liberal", "Moderate": "centrist", "Conservative": "conservative"}
 # What becomes of people in turn: Prolific's status, and after how many items they leave.
@@ -41,12 +43,28 @@ def quota_groups(prolific, study):
     return [GROUPS[labels[choice]] for choice, number in places.items() for _ in range(number)]
 
 
+@pytest.fixture
+def database(request, monkeypatch):
+    """The address of a new PostgreSQL database, or None for SQLite."""
+    with postgres_database() if request.param == "postgresql" else nullcontext() as url:
+        monkeypatch.setenv(URL_VARIABLE, url or "")
+        yield url
+
+
 @pytest.mark.parametrize(
-    ("submissions", "fault"),
-    [(0, "time-out"), (20, "429"), (21, "500"), (100, None), (101, "not JSON")],
+    ("submissions", "fault", "database"),
+    [
+        (0, "time-out", "sqlite"),
+        (20, "429", "sqlite"),
+        (20, None, "postgresql"),
+        (21, "500", "sqlite"),
+        (100, None, "sqlite"),
+        (101, "not JSON", "sqlite"),
+    ],
+    indirect=["database"],
 )
-def test_a_whole_study(tmp_path, cli, prolific, public, submissions, fault):
-    per_group = max(2, submissions // 7)
+def test_a_whole_study(tmp_path, cli, prolific, public, submissions, fault, database):
+    per_group = max(3, submissions // 7)  # More than the first study can yield.
     design = {"items_per_participant": 3, "ratings_per_group": per_group}
     project = Project(tmp_path / "study", cli, prolific, public, **design)
     population, numbers, codes = Population(project.study), count(), project.study.settings.codes
@@ -76,7 +94,7 @@ def test_a_whole_study(tmp_path, cli, prolific, public, submissions, fault):
     assert len(quota_groups(prolific, first)) == 6 * per_group
     assert str(6 * per_group) in planned
 
-    with Server(project.folder) as server:
+    with Server(project.folder, database_url=database) as server:
         public.app = proxy_to(server.url)
         spoil("POST /studies/.*/transition")
         project.run("publish", "--yes")
