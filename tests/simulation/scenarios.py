@@ -1,6 +1,7 @@
 """Hard days for the survey server. Tests run them small, and analysis/survey_stress.py large."""
 
 import os
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,6 @@ from unittest.mock import patch
 
 import psutil
 
-from crowdval.simulation.crowd import send
 from crowdval.simulation.raters import Population, Sitting
 from crowdval.survey.database import URL_VARIABLE
 from crowdval.survey.records import open_records
@@ -91,27 +91,32 @@ def replacement_for(person):
 def send_through(trouble, sittings, after_items):
     """Send everyone at once, and enter the context `trouble` after so many items are rated.
 
-    The trouble lasts until half of those still in the survey have had to try again.
+    Nobody finishes before the trouble starts, and it lasts until half have had to try again.
     """
+    started = threading.Event()
 
-    def wait_for(condition):
-        while not condition():
-            if sending.done():
-                sending.result()
-                raise AssertionError("everyone finished without meeting the trouble")
+    def take(sitting):
+        sitting.go(until="debrief")
+        started.wait()
+        sitting.go()
+
+    def wait_for(count, enough):
+        while sum(map(count, sittings)) < enough:
+            ended = [visit.result() for visit in visits if visit.done()]
+            assert 2 * len(ended) <= len(visits), "most finished in spite of the trouble"
             time.sleep(0.005)
 
-    def half_are_stuck():
-        inside = [sitting for sitting in sittings if not sitting.exit]
-        stuck = sum(sitting.retry_pages + sitting.failed_connections > 0 for sitting in inside)
-        return stuck > 0 and 2 * stuck >= len(inside)
-
-    with ThreadPoolExecutor(1) as pool:
-        sending = pool.submit(send, sittings, len(sittings))
-        wait_for(lambda: sum(len(sitting.ratings) for sitting in sittings) >= after_items)
-        with trouble:
-            wait_for(half_are_stuck)
-        sending.result()
+    with ThreadPoolExecutor(len(sittings)) as pool:
+        visits = [pool.submit(take, sitting) for sitting in sittings]
+        try:
+            wait_for(lambda sitting: len(sitting.ratings), after_items)
+            with trouble:
+                started.set()
+                wait_for(lambda s: s.retry_pages + s.failed_connections > 0, len(sittings) / 2)
+        finally:
+            started.set()
+    for visit in visits:
+        visit.result()
 
 
 @contextmanager

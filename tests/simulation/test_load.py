@@ -69,7 +69,7 @@ def test_two_servers_keep_groups_balanced_through_a_rush_and_dropouts(study, url
 
 def test_a_killed_server_loses_and_doubles_no_acknowledged_rating(study, url):
     with Server(study.folder, workers=2, database_url=url) as server:
-        sittings = seat(study, recruit(study, 20, id_prefix=REAL), server, patience=120, pause=0.05)
+        sittings = seat(study, recruit(study, 20, id_prefix=REAL), server, patience=120)
         send_through(killed(server), sittings, after_items=20)
         assert audit(study, sittings, url) == all_kept(20)
 
@@ -77,7 +77,7 @@ def test_a_killed_server_loses_and_doubles_no_acknowledged_rating(study, url):
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's writes")
 def test_a_disk_that_takes_no_writes_gives_a_retry_page_that_keeps_the_answers(study):
     with Server(study.folder) as server:
-        sittings = seat(study, recruit(study, 10, id_prefix=REAL), server, patience=120, pause=0.05)
+        sittings = seat(study, recruit(study, 10, id_prefix=REAL), server, patience=120)
         send_through(writes_refused(server), sittings, after_items=10)
         assert not any(sitting.failed_connections for sitting in sittings)
         assert audit(study, sittings) == all_kept(10)
@@ -85,7 +85,7 @@ def test_a_disk_that_takes_no_writes_gives_a_retry_page_that_keeps_the_answers(s
 
 def test_a_database_outage_gives_a_retry_page_that_keeps_the_answers(study):
     with postgres_database() as url, Server(study.folder, database_url=url) as server:
-        sittings = seat(study, recruit(study, 10, id_prefix=REAL), server, patience=120, pause=0.2)
+        sittings = seat(study, recruit(study, 10, id_prefix=REAL), server, patience=120)
         send_through(postgres_outage(url), sittings, after_items=5)
         assert not any(sitting.failed_connections for sitting in sittings)
         assert audit(study, sittings, url) == all_kept(10)
