@@ -16,6 +16,7 @@ from crowdval.study.references import PAPER_THEMES, paper_references, read_refer
 from crowdval.study.review import review_flags
 from crowdval.study.selection import Counts, ThemeItems, scored, select_theme, stem
 from crowdval.study.settings import read_settings, write_default_settings
+from crowdval.survey.database import URL_VARIABLE, database_url
 from crowdval.survey.instrument import has_ratings
 from crowdval.tables import write_atomically
 from crowdval.text.words import theme_key
@@ -152,12 +153,17 @@ def import_items(
 
 def _unrated(study: str | Path) -> Path:
     folder = Path(study)
-    if has_ratings(folder):
+    if not has_ratings(folder):
+        return folder
+    if database_url(folder).get_backend_name() != "sqlite":
         raise CrowdvalError(
-            f"{folder} already has ratings, so its items cannot change; name a new folder with "
-            f"--study, and copy {SETTINGS_FILE} there to keep the settings."
+            f"The database at {URL_VARIABLE} already has ratings, so its items cannot change; for "
+            "another study, unset that or name a new database, and use a new folder."
         )
-    return folder
+    raise CrowdvalError(
+        f"{folder} already has ratings, so its items cannot change; name a new folder with "
+        f"--study, and copy {SETTINGS_FILE} there to keep the settings."
+    )
 
 
 def _theme_of(name: str, lexicon: Lexicon) -> str:

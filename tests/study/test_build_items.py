@@ -1,12 +1,15 @@
 from collections import Counter
+from contextlib import nullcontext
 
 import pytest
 
 from crowdval.bbbg.lexicon import builtin_folder, load_lexicon
+from crowdval.simulation.raters import Person, Population, Sitting
 from crowdval.study import load_study
 from crowdval.study.origin import read_origin
 from crowdval.study.references import PAPER_THEMES
 from crowdval.study.selection import stem
+from tests.servers import Server, postgres_database
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +107,19 @@ def test_a_rebuild_keeps_the_settings_and_the_edited_items(build, tmp_path):
     build("--themes", "gun")
     assert (folder / "study.toml").read_bytes() == settings
     assert "my own edit" in (folder / "items.previous.csv").read_text()
+
+
+@pytest.mark.parametrize("postgres", [False, True])
+def test_items_with_real_ratings_are_never_replaced(build, monkeypatch, postgres):
+    study, _ = build("--themes", "gun")
+    with postgres_database() if postgres else nullcontext("") as url:
+        with Server(study.folder, database_url=url) as server:
+            Sitting(server.url, Population(study), Person(0, "0" * 24, "liberal")).go()
+        monkeypatch.setenv("CROWDVAL_DATABASE_URL", url)
+        error = build(fails=True)
+    assert "already has ratings" in error
+    assert ("CROWDVAL_DATABASE_URL" in error) == postgres
+    assert load_study(study.folder).items == study.items
 
 
 @pytest.mark.parametrize(
