@@ -121,6 +121,11 @@ def _assumptions(plan: "Plan") -> str:
         f"{centers}. Each participant is paid {reward} for {plan.minutes} minutes. "
         "Excluded raters are paid too, and are not counted here."
     )
+    if plan.claims:
+        text += (
+            " Power is for one test at 5%. The report also adjusts comparisons for their number, "
+            "which costs most within themes."
+        )
     if plan.paper:
         text += " The paper's design has no quotas, gives random items and drops surplus ratings."
     return text

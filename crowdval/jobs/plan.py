@@ -213,7 +213,11 @@ def _read_pilot(pilot: Study, design: Design) -> tuple[RaterModel, Pilot]:
             f"The pilot's main question is {own.question}, but this study's is {design.question}, "
             "or only one is bipolar; name a pilot that asked the same."
         )
-    simulated = not has_ratings(pilot.folder) and bool(read_snapshot(pilot.folder, simulated=True))
+    simulated = not has_ratings(pilot.folder)
+    if simulated and not read_snapshot(pilot.folder, simulated=True):
+        raise CrowdvalError(
+            f"The pilot {pilot.folder} has no ratings; collect some, or plan without --pilot."
+        )
     settings = pilot.settings.analysis
     data = read_study_data(pilot, simulated, settings.margin, settings.balance)
     ratings = read_ratings(data.ratings, data.facts.scales, data.participants, None)

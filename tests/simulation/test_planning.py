@@ -112,4 +112,5 @@ def test_impossible_requests_get_one_line(study, options, message):
 
 def test_a_pilot_without_ratings_is_refused(cli, study, tmp_path):
     write_study(tmp_path)
-    assert "no ratings" in cli("plan", "--study", study, "--pilot", tmp_path, fails=True).stderr
+    message = cli("plan", "--study", study, "--pilot", tmp_path, fails=True).stderr
+    assert "no ratings; collect some, or plan without --pilot" in message
