@@ -94,18 +94,23 @@ def spearman(question: Question, chosen: Integers, column: str, within: bool) ->
     rho, rng = float(np.clip(x @ y, -1, 1)), np.random.default_rng(question.options.seed)
     row: Row = {"value": rho}
     try:
-        row["p_value"] = _permutation_p(x, y, items.theme[chosen] * (block.max() + 1) + block, rng)
+        row |= _within_themes(x, y, items.theme[chosen] * (block.max() + 1) + block, rng)
     except TooLittleData as reason:
         row["reason"] = str(reason)
-    if abs(rho) < 1 - 1e-9:  # Bonett and Wright (2000)
-        reach = float(ndtri(1 - ALPHA / 2)) * math.sqrt((1 + rho**2 / 2) / (freedom - 3))
-        low, high = np.tanh(math.atanh(rho) + np.array([-reach, reach]))
-        row |= {"ci_low": low, "ci_high": high}
-    else:
+    row["ci_low"], row["ci_high"] = _interval(rho, freedom)
+    if math.isclose(abs(rho), 1):
         row["reason"] = "a perfect correlation has no interval"
     if not (means.df[chosen] > 0).any():
         return {"reason": "no ceiling: no item has two ratings"} | row
     return row | {"ceiling": _ceiling(means.mean[chosen], means.noise[chosen], block, folded, rng)}
+
+
+def _interval(rho: float, freedom: int) -> tuple[float, float]:
+    """Bonett and Wright's (2000). `freedom` is the items less one for each block past the first."""
+    if math.isclose(abs(rho), 1):
+        return math.nan, math.nan
+    reach = float(ndtri(1 - ALPHA / 2)) * math.sqrt((1 + rho**2 / 2) / (freedom - 3))
+    return math.tanh(math.atanh(rho) - reach), math.tanh(math.atanh(rho) + reach)
 
 
 def _unit_ranks(columns: Floats, block: Integers) -> Floats:
@@ -117,24 +122,34 @@ def _unit_ranks(columns: Floats, block: Integers) -> Floats:
     return np.asarray(ranks / np.sqrt(np.maximum((ranks**2).sum(axis=0), TINY)))
 
 
-def _permutation_p(x: Floats, y: Floats, stratum: Integers, rng: np.random.Generator) -> float:
-    """Two-sided, shuffling only within strata: what differs between them is no evidence."""
+def _within_themes(x: Floats, y: Floats, stratum: Integers, rng: np.random.Generator) -> Row:
+    """Correlate the ranks less their strata's means, and test that by shuffling within strata.
+
+    What differs between themes is no evidence about words, so only this correlation has a p-value.
+    """
     stratum = compact(stratum)[0]
     sizes = np.bincount(stratum)
-    whole = float(x @ y)
     x, y = (ranks - (sums(stratum, ranks) / sizes)[stratum] for ranks in (x, y))
-    between = whole - float(x @ y)  # No shuffle changes this part of the correlation.
     variance = float(sums(stratum, x**2) @ (sums(stratum, y**2) / np.maximum(sizes - 1, 1)))
-    if variance < TINY:
-        raise TooLittleData("no p-value: nothing varies within a theme")
+    freedom, product = len(x) - len(sizes) + 1, float(x @ y)
+    if variance < TINY or freedom < _FEWEST_ITEMS:
+        raise TooLittleData("no p-value: too little varies within a theme")
     if np.sum(sizes[sizes > 1]) > _MOST_TO_SHUFFLE:
-        tails = ndtr((np.array([between, -between]) - abs(whole)) / math.sqrt(variance))
-        return float(np.clip(tails.sum(), 1 / (1 + PERMUTATIONS), 1))
-    shuffled = np.full(PERMUTATIONS, between)
-    for code in np.flatnonzero(sizes > 1):
-        own_x, own_y = x[stratum == code], y[stratum == code]
-        shuffled += rng.permuted(np.tile(own_y, (PERMUTATIONS, 1)), axis=1) @ own_x
-    return float((1 + np.sum(np.abs(shuffled) >= abs(whole) - 1e-12)) / (1 + PERMUTATIONS))
+        p_value = max(2 * float(ndtr(-abs(product) / math.sqrt(variance))), 1 / (1 + PERMUTATIONS))
+    else:
+        shuffled = np.zeros(PERMUTATIONS)
+        for code in np.flatnonzero(sizes > 1):
+            own_x, own_y = x[stratum == code], y[stratum == code]
+            shuffled += rng.permuted(np.tile(own_y, (PERMUTATIONS, 1)), axis=1) @ own_x
+        p_value = (1 + int(np.sum(np.abs(shuffled) >= abs(product) - 1e-12))) / (1 + PERMUTATIONS)
+    rho = float(np.clip(product / math.sqrt((x @ x) * (y @ y)), -1, 1))
+    low, high = _interval(rho, freedom)
+    return {
+        "within_themes": rho,
+        "within_themes_ci_low": low,
+        "within_themes_ci_high": high,
+        "within_themes_p_value": p_value,
+    }
 
 
 def _ceiling(

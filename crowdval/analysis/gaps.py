@@ -42,8 +42,9 @@ def item_gaps(question: Question) -> tuple[pd.DataFrame, Flags | None]:
     low, high = (np.where(fewest > 1, limit, np.nan) for limit in gaps.intervals(-2, 2))
     p_values = 2 * stdtr(gaps.df, -np.abs(gap / se))
     p_adjusted = benjamini_hochberg(p_values)
-    opposite = gaps.cell_means.prod(axis=1) < 0
-    contested = (p_adjusted < ALPHA) & opposite & (np.abs(gap) > question.options.margin)
+    clear = question.options.margin / 2  # A group at -0.02 is on no side.
+    opposite = (gaps.cell_means.min(axis=1) < -clear) & (gaps.cell_means.max(axis=1) > clear)
+    contested = (p_adjusted < ALPHA) & opposite
     reasons = {
         "a rater group has fewer than two ratings": fewest < 2,
         "the ratings do not vary": np.isnan(se),

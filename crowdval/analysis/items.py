@@ -12,7 +12,8 @@ from simplemma import lemmatize
 from crowdval.analysis.inference import Flags, Integers
 from crowdval.analysis.results import ALL
 
-TARGETS = ("neighborhood", "neutral")
+NEIGHBORHOOD = "neighborhood"
+TARGETS = (NEIGHBORHOOD, "neutral")
 CONTROL = "control"
 REFERENCES = ("liberal", "conservative")
 UNGROUPED = "ungrouped"

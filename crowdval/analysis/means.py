@@ -1,5 +1,6 @@
 """Balanced item means, and the errors that they have alone and in common."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -155,11 +156,18 @@ def mean_of_these(means: ItemMeans, chosen: Integers) -> Estimate:
 
 
 def mean_of_kind(means: ItemMeans, items: Items, chosen: Integers) -> Estimate:
-    """The mean of items like these, with the error from sampling both items and raters."""
+    """The mean of items like these, with the error from sampling both items and raters.
+
+    A few item means may agree by chance more closely than their noise allows. Their kind is never
+    known better than they are, so the wider of the two intervals is given.
+    """
     values, k = means.mean[chosen], len(chosen)
     between = variance_of_mean(values, items.family[chosen])
     shared = max(means.shared_variance(chosen, np.full(k, 1 / k)), 0.0) * k / (k - 1)
-    return Estimate.from_parts(float(values.mean()), between, (shared, means.rater_df(chosen)))
+    found = [Estimate.from_parts(float(values.mean()), between, (shared, means.rater_df(chosen)))]
+    with suppress(TooLittleData):
+        found.append(mean_of_these(means, chosen))
+    return max(found, key=lambda estimate: estimate.interval()[1])
 
 
 def variance_of_mean(values: Floats, family: Integers) -> tuple[float, float]:

@@ -1,7 +1,5 @@
 """Verdicts on neutrality: for each word, for each item group, and against other groups."""
 
-from contextlib import suppress
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -56,15 +54,21 @@ def main_verdict(question: Question) -> str:
     if found != NEUTRAL or not references:
         return found
     ceiling = own.limit(1 - ALPHA / 2)
-    for chosen in references:
-        with suppress(TooLittleData):
-            if lean_of_these(question, chosen).limit(ALPHA / 2) > ceiling:
-                return NEUTRAL
-    return UNDECIDED
+    seen = any(_least_lean(question, chosen) > ceiling for chosen in references)
+    return NEUTRAL if seen else UNDECIDED
+
+
+def _least_lean(question: Question, chosen: Integers) -> float:
+    """The lower end of a set's interval. Where raters are unanimous, that is the lean itself."""
+    try:
+        return lean_of_these(question, chosen).limit(ALPHA / 2)
+    except TooLittleData:
+        means = question.means
+        return float(np.sqrt(np.mean(means.mean[chosen] ** 2))) if means.df[chosen].any() else 0.0
 
 
 def neutrality(
-    question: Question, contested: Flags | None = None, relevance: Question | None = None
+    question: Question, contested: Flags | None, relevance: Question | None
 ) -> pd.DataFrame:
     """Test each item group's lean against the margin, pooled and by theme."""
     rows, verdicts = [], word_verdicts(question)
@@ -87,7 +91,8 @@ def _lean_columns(question: Question, chosen: Integers) -> Row:
     row |= {"verdict": UNDECIDED, "kind_verdict": UNDECIDED}
     try:
         lean = lean_of_these(question, chosen)
-        row |= {"rms_lean": lean.rms, "upper_bound": lean.limit(1 - ALPHA)}
+        row |= {"lower_bound": lean.limit(ALPHA), "upper_bound": lean.limit(1 - ALPHA)}
+        row["rms_lean"] = lean.rms
         row |= _test_columns(lean, margin, "")
         row |= _test_columns(lean_of_kind(question, chosen, lean), margin, "kind_")
     except TooLittleData as reason:

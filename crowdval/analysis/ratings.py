@@ -23,7 +23,10 @@ MAX_THEMES = 500
 MAX_PAIRS = 5_000
 MAX_QUESTIONS = 100
 NO_THEME = "no theme"
+THEME_ALL = "all (theme)"
+"""Stands for a theme that is called `all`, since that names the pooled rows."""
 
+_ROUNDING = 0.01  # of the largest value in a column
 _UNSURE = "unsure"
 _SKIPPED = ("", "skipped")
 _SPELLINGS = {name: name for name in (*TARGETS, CONTROL, *REFERENCES)} | {
@@ -144,9 +147,8 @@ def _read_items(frame: pd.DataFrame, target: str | None) -> tuple[Items, Integer
     if "" in texts:
         raise CrowdvalError("A rating has an empty item; fill it in or delete the row.")
     theme, themes = encode(frame, "theme", fold=True, spellings={ALL: ALL})
-    if len(themes) > 1 and ALL in themes:
-        raise CrowdvalError(f"A theme is called {ALL!r}, which names the pooled rows; rename it.")
-    themes = [name or (NO_THEME if len(themes) > 1 else ALL) for name in themes]
+    renamed = {"": NO_THEME, ALL: THEME_ALL} if len(themes) > 1 else {"": ALL}
+    themes = [renamed.get(name, name) for name in themes]
     codes, keys = pd.factorize(theme * len(texts) + text, sort=True)
     names = [texts[key] for key in keys % len(texts)]
     table = pd.DataFrame({"theme": [themes[key] for key in keys // len(texts)], "item": names})
@@ -154,13 +156,24 @@ def _read_items(frame: pd.DataFrame, target: str | None) -> tuple[Items, Integer
     table["item_group"] = [group or UNGROUPED for group in groups]
     _check_size(table)
     for column in ("distance", "score"):
-        numbers = np.full(len(frame), np.nan)
-        if column in frame:
-            numbers = pd.to_numeric(frame[column], errors="coerce").to_numpy(float, na_value=np.nan)
-        finite = pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
-        table[column] = finite.groupby(codes).median().to_numpy()
+        table[column] = _measure(frame, column, codes, names) if column in frame else np.nan
     table["picked_by"] = one_each(frame, "picked_by", codes, names, "item")
     return Items(table, find_target(table["item_group"], target)), codes
+
+
+def _measure(frame: pd.DataFrame, column: str, item: Integers, names: list[str]) -> Floats:
+    """Give each item the one number that its rows have in `column`, rounding aside."""
+    numbers = pd.to_numeric(frame[column], errors="coerce").to_numpy(float, na_value=np.nan)
+    ends = pd.Series(np.where(np.isfinite(numbers), numbers, np.nan)).groupby(item)
+    low, high = ends.min().to_numpy(), ends.max().to_numpy()
+    differs = high - low > _ROUNDING * np.nan_to_num(np.abs([low, high])).max()
+    if differs.any():
+        at = differs.argmax()
+        raise CrowdvalError(
+            f"The item {names[at][:60]!r} has the {column} {low[at]:g} in one row and {high[at]:g} "
+            f"in another; give it one, or rename the column if it is not a model's {column}."
+        )
+    return np.asarray((low + high) / 2)
 
 
 def _check_size(items: pd.DataFrame) -> None:

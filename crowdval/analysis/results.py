@@ -32,14 +32,15 @@ COLUMNS = {
     "models": "question theme formula n n_participants n_items variance_participant variance_item "
     "variance_residual singular reml_criterion f df1 df2 p_value reason",
     "neutrality": "question theme item_group n_items rms_lean ci_low ci_high scope margin "
-    "upper_bound p_value verdict kind_ci_low kind_ci_high kind_p_value kind_verdict n_neutral "
-    "n_leaning n_undecided n_contested relevance reason",
+    "lower_bound upper_bound p_value verdict kind_ci_low kind_ci_high kind_p_value kind_verdict "
+    "n_neutral n_leaning n_undecided n_contested relevance reason",
     "lean_comparisons": "question theme group_a group_b rms_a rms_b difference ci_low ci_high "
     "scope p_value p_adjusted verdict reason",
     "gaps": "question theme item item_group rater_group_a rater_group_b n_a n_b mean_a mean_b gap "
     "se ci_low ci_high scope p_value p_adjusted contested reason",
-    "agreement": "question theme measure value ci_low ci_high scope item_group n_items p_value "
-    "ceiling circular reason",
+    "agreement": "question theme measure value ci_low ci_high scope item_group n_items "
+    "within_themes within_themes_ci_low within_themes_ci_high within_themes_p_value ceiling "
+    "circular reason",
     "rater_group_means": "question item_group rater_group n_raters n n_items mean ci_low ci_high "
     "scope unsure_rate reason",
     "sensitivity": "variant question claim n_raters estimate p_value conclusion changed",
@@ -122,22 +123,24 @@ class Results:
             raters; it is not adjusted. `note` names any departure from the plain test.
         models: Each mixed model's variance components, and its F test of the item groups.
         neutrality: Each item group's noise-corrected RMS lean on a bipolar question. `p_value`
-            is one-sided against `margin`, `upper_bound` is the matching one-sided limit, and
-            `verdict` is `neutral`, `leaning` or `undecided`, all about these words; `kind_*` is
-            about words of their kind. `n_*` count the words' own verdicts, and `relevance` is the
-            group's mean relevance, if that was asked.
+            is one-sided against `margin`. `verdict` is `neutral` if the one-sided 95% `upper_bound`
+            is below the margin, `leaning` if `lower_bound` is above it, else `undecided`. All that
+            is about these words, and `kind_*` about words of their kind. `n_*` count the words' own
+            verdicts, and `relevance` is the group's mean relevance, if that was asked.
         lean_comparisons: The target's RMS lean (`group_a`) minus each other group's, references
             and controls included. `verdict` is `more neutral`, `less neutral` or `undecided`.
         gaps: For each item of a bipolar question, `mean_b` minus `mean_a`: conservative raters
             minus liberal ones, or else the two largest rater groups. `p_adjusted` is
-            Benjamini-Hochberg's. A `contested` item has a significant gap wider than the margin,
-            with the two groups on opposite sides of neutral.
+            Benjamini-Hochberg's. A `contested` item has a significant gap, with the two groups on
+            opposite sides of neutral and each more than half the margin from it.
         agreement: `measure` is `spearman_distance`, `spearman_score`, the same two with `_within`
             (inside the named `item_group`, or inside all of them together),
             `spearman_score_unpicked` (without items picked for their scores), `alpha_interval`,
             `alpha_ordinal`, `icc1` or `reliability` (of the item means). For a Spearman,
-            `p_value` permutes items within themes, `ceiling` is what a perfect model would reach
-            against ratings this noisy, and `circular` marks items picked for extreme scores.
+            `within_themes` is the correlation once the themes' differences are removed, with its
+            own interval and a permutation p-value; with one theme it equals `value`. `ceiling` is
+            what a perfect model would reach against ratings this noisy, and `circular` marks items
+            picked for extreme scores.
         rater_group_means: Each item group's mean as each rater group saw it, themes pooled.
         sensitivity: The main question's pooled conclusions under each `variant`, the first being
             `as analyzed`. `changed` marks a `conclusion` that differs from that first one.

@@ -7,12 +7,13 @@ from crowdval.analysis.balance import group_weights
 from crowdval.analysis.inference import Integers
 from crowdval.analysis.options import Balance
 from crowdval.analysis.question import Question
-from crowdval.analysis.raters import COMPLETE, UNSTATED
+from crowdval.analysis.raters import COMPLETE, SPECTRUM, UNSTATED
 from crowdval.analysis.ratings import Ratings
 from crowdval.analysis.results import tidy
 from crowdval.analysis.wording import count, listed
 
 _FEW_RATERS = 10
+_ENOUGH_TO_FILL = 20  # ratings for each point of a scale
 
 
 def rated_groups(ratings: Ratings) -> tuple[str, ...]:
@@ -77,11 +78,23 @@ def sample_notes(counted: pd.DataFrame, asked: Balance, applied: Balance) -> lis
                     f"The group {name} has only {count(raters, 'rater')}, but {weight:.0%} of the "
                     "weight, which makes balanced results noisy."
                 )
-    if (total := int(used["n_raters"].sum())) < _FEW_RATERS:
-        notes.append(
-            f"With only {count(total, 'rater')}, the results say little about other people."
-        )
     return notes
+
+
+def sample_cautions(question: Question) -> list[str]:
+    """Say whom a finding cannot speak for."""
+    cautions, raters = [], np.flatnonzero(np.bincount(question.balanced.ratings.rater))
+    if 0 < len(raters) < _FEW_RATERS:
+        cautions.append(
+            f"With only {count(len(raters), 'rater')}, the results say little about other people."
+        )
+    present = {question.raters.groups[code] for code in np.unique(question.raters.group[raters])}
+    absent = [side for side in (SPECTRUM[0], SPECTRUM[-1]) if side not in present]
+    if absent and present - {UNSTATED} and present <= {*SPECTRUM, UNSTATED}:
+        cautions.append(
+            f"No {' or '.join(absent)} raters count in these results, and they may rate otherwise."
+        )
+    return cautions
 
 
 def question_notes(question: Question) -> list[str]:
@@ -104,6 +117,14 @@ def question_notes(question: Question) -> list[str]:
         dropped = 1 - len(question.balanced.ratings.item) / max(len(question.ratings.item), 1)
         notes.append(f"On {name}, down-sampling left out {dropped:.0%} of the ratings.")
     scale = question.scale
+    points = (question.ratings.value - scale.floor) * scale.unit + scale.low
+    if scale.bipolar and len(points) >= _ENOUGH_TO_FILL * (scale.high - scale.low + 1):
+        low, high = round(points.min(), 6), round(points.max(), 6)
+        if abs(low + high - scale.low - scale.high) >= 1:
+            notes.append(
+                f"Ratings of {name} run only from {low:g} to {high:g}, on a scale given as "
+                f"{scale.low:g}:{scale.high:g}. Check it: a wrong scale moves the neutral point."
+            )
     if scale.bipolar and (scale.high - scale.low) % 2 == 1 and scale.high - scale.low < 12:
         notes.append(
             f"The scale of {name} has no middle answer, so raters had to pick a side. Zero is "

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from crowdval.analysis.inference import ALPHA, holm
-from crowdval.analysis.neutrality import UNDECIDED, lean_comparisons, main_verdict, neutrality
+from crowdval.analysis.inference import ALPHA, TooLittleData, holm
+from crowdval.analysis.lean import lean_of_these
+from crowdval.analysis.neutrality import UNDECIDED, lean_comparisons, main_verdict
 from crowdval.analysis.options import NAMED_BALANCES
 from crowdval.analysis.question import Question
 from crowdval.analysis.ratings import Answers
@@ -59,9 +60,12 @@ def _neutrality_claims(question: Question) -> list[Row]:
     target = question.items.target
     if target is None or not question.scale.bipolar or target not in question.themes[ALL]:
         return []
-    leans = neutrality(question)
-    own = leans[leans["item_group"] == target].iloc[0]
-    claim = _claim(f"lean of {target}", own["rms_lean"], own["p_value"], main_verdict(question))
+    try:
+        lean = lean_of_these(question, question.themes[ALL][target])
+        rms, p_value = lean.rms, lean.p_below(question.options.margin)
+    except TooLittleData:
+        rms = p_value = np.nan
+    claim = _claim(f"lean of {target}", rms, p_value, main_verdict(question))
     return [claim] + [
         _claim(
             f"lean of {target} minus lean of {row['group_b']}",

@@ -16,6 +16,13 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def p_figure(p_value: float) -> str:
+    """Write "0.031" or "<0.001". A p-value just under 0.05 is never rounded up to it."""
+    if p_value < 0.001:
+        return "<0.001"
+    return f"{min(p_value, 0.049) if p_value < 0.05 else p_value:.3f}"
+
+
 def p_text(p_value: float) -> str:
     """Write "p = 0.031" or "p < 0.001"."""
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+    return f"p = {p_figure(p_value)}".replace("= <", "< ")

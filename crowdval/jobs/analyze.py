@@ -164,7 +164,10 @@ def analyze(
 
         dataset = score_items(dataset, resolve_model(model, study))
 
-    results = analyze_ratings(dataset.ratings, dataset.scales, dataset.participants, options)
+    try:
+        results = analyze_ratings(dataset.ratings, dataset.scales, dataset.participants, options)
+    except CrowdvalError as error:
+        raise CrowdvalError(f"{dataset.name}: {error}") from error
     dataset = _with_departures(dataset, options, target, model)
     if not write:
         return Report(results, dataset, None)

@@ -100,11 +100,20 @@ def test_a_contested_word_is_named_though_it_averages_zero():
     results = analyzed(table)
     gaps = results.gaps
     assert gaps["contested"].tolist() == [True] + [False] * 9
+    assert results.finding.sentence.startswith("Averaged over rater groups")
     assert "put 1 of them on opposite sides" in results.finding.sentence
     word = table[table["item"] == "neighborhood 0"].set_index("rater_group")["value"]
     welch = stats.ttest_ind(word["conservative"], word["liberal"], equal_var=False)
     assert gaps["p_value"][0] == pytest.approx(welch.pvalue, rel=1e-9, abs=0)
     assert gaps["p_adjusted"].to_numpy() == pytest.approx(fdrcorrection(gaps["p_value"])[1])
+
+
+def test_a_group_that_sits_at_zero_is_on_no_side():
+    table = study({"neighborhood": [0] * 4}, raters=900)
+    table["value"] = np.clip(table["value"] + 2 * (table["rater_group"] == "conservative"), 1, 7)
+    gaps = analyzed(table).gaps
+    assert ((gaps["mean_a"] < 0) & (gaps["p_adjusted"] < 0.001)).any()
+    assert not gaps["contested"].any()
 
 
 def test_a_conclusion_that_hangs_on_the_balance_is_marked():
@@ -153,6 +162,14 @@ def test_blocked_is_the_paired_t_test_with_one_item_a_cell():
     assert blocked["p_value"] < 0.01 < 0.3 < first(results.tests, method="items")["p_value"]
 
 
+def test_a_kind_is_never_known_better_than_its_items():
+    means = pd.concat(
+        analyzed(study({"a": [0.1] * 3}, raters=30, seed=seed)).group_means for seed in range(8)
+    )
+    assert (means["ci_high"] >= means["these_ci_high"]).all()
+    assert (means["ci_high"] > means["these_ci_high"]).any()
+
+
 class TestAgreement:
     @staticmethod
     def scored(words=12, **columns):
@@ -170,8 +187,9 @@ class TestAgreement:
         for measure in ("spearman_score", "spearman_distance"):
             overall = first(agreement, measure=measure)
             assert 0.5 < overall["value"] < overall["ceiling"] < 1
-            assert overall["p_value"] < 0.001
-        assert first(agreement, measure="spearman_distance_within")["p_value"] > 0.05
+            assert overall["within_themes"] == pytest.approx(overall["value"])
+            assert overall["within_themes_p_value"] < 0.001
+        assert first(agreement, measure="spearman_distance_within")["within_themes_p_value"] > 0.05
 
     def test_items_picked_for_extreme_scores_make_it_circular(self):
         def picked(rule):
@@ -189,17 +207,22 @@ class TestAgreement:
         agreement = self.scored(words, theme=lambda table: table["item_group"])
         row = first(agreement, measure="spearman_distance", theme="all")
         assert row["value"] > 0.5
-        assert row["p_value"] > 0.05
+        assert row["within_themes_ci_low"] < 0 < row["within_themes_ci_high"]
+        assert row["within_themes_p_value"] > 0.05
 
     @pytest.mark.parametrize("words", [20, 200])
-    def test_a_correlation_that_themes_cancel_is_not_significant(self, words):
+    def test_a_correlation_that_themes_cancel_has_its_own_interval_and_p_value(self, words):
         spread = np.linspace(-0.2, 0.2, words)
         table = study({"a": spread - 0.08, "b": spread + 0.08}, raters=30)
         score = table["lean"] + np.where(table["item_group"] == "a", 0.22, -0.22)
         agreement = analyzed(table.assign(score=score, theme=table["item_group"])).agreement
-        pooled, one = (first(agreement, measure="spearman_score", theme=t) for t in ("all", "a"))
-        assert abs(pooled["value"]) < 0.2
-        assert one["p_value"] < 0.001 < 0.5 < pooled["p_value"]
+        pooled = first(agreement, measure="spearman_score", theme="all")
+        assert pooled["ci_low"] < 0 < pooled["ci_high"]
+        assert pooled["within_themes_p_value"] < 0.001 < 0.5 < pooled["within_themes_ci_low"]
+        means = analyzed(table.assign(score=score)).item_scores
+        ranks = means[["mean", "score"]].round(12).rank()
+        ranks -= ranks.groupby(means["item_group"]).transform("mean")
+        assert pooled["within_themes"] == pytest.approx(ranks.corr().iloc[0, 1])
 
     def test_the_ceiling_is_what_the_true_values_reach(self):
         leans = np.random.default_rng(0).normal(0, 0.15, 600)

@@ -122,7 +122,7 @@ def change(column, value):
         (change("participant", None), {}, "empty participant"),
         (change("rater_group", "centrist"), {}, "'p0' has the rater_group"),
         (change("item_group", "other"), {}, "has the item_group"),
-        (change("theme", "All"), {}, "A theme is called 'all'"),
+        (change("score", 9.0), {}, "in one row and 9 in another"),
         (change("simulated", True), {}, "mix simulated raters with real"),
         (change("question", "ease"), {}, "others none"),
         (
@@ -146,3 +146,15 @@ def test_contradictions_get_one_line(ratings, spoil, options, message):
 
 def _twice(table):
     return pd.concat([table, table.assign(theme=-1 - table["theme"])])
+
+
+def test_a_theme_called_all_is_kept_apart_from_the_pooled_rows(ratings, clean):
+    results = analyze_ratings(ratings.replace({"theme": {"t0": "All"}}), SEVEN)
+    assert results.themes == ("all (theme)", "t1")
+    assert results.tests["p_value"].tolist() == pytest.approx(clean.tests["p_value"].tolist())
+
+
+def test_a_scale_that_the_ratings_do_not_fill_is_questioned(ratings, clean):
+    assert not any("wrong scale" in note for note in clean.notes)
+    notes = analyze_ratings(ratings.assign(value=ratings["value"].clip(upper=5)), SEVEN).notes
+    assert any("only from 1 to 5, on a scale given as 1:7" in note for note in notes)

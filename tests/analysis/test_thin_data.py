@@ -109,9 +109,9 @@ def test_ratings_that_never_vary_give_no_statistic(value):
     ratings = generate(centers=[("neighborhood", 0), ("liberal", 0)]).assign(value=value)
     results = analyze_ratings(ratings, Scale(1, 7))
     assert_sound(results)
-    for frame in (results.tests, results.neutrality, results.gaps, results.agreement):
+    for frame in (results.tests, results.neutrality, results.gaps):
         assert frame["p_value"].isna().all()
-    assert results.agreement["value"].isna().all()
+    assert results.agreement[["value", "within_themes_p_value"]].isna().all(axis=None)
     assert results.finding.verdict == "undecided"
 
 

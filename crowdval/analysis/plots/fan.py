@@ -15,7 +15,8 @@ def points(angle: ArrayLike, radius: ArrayLike) -> Floats:
 
 def arcs(start: ArrayLike, end: ArrayLike, radius: ArrayLike, steps: int = 24) -> Floats:
     """Return a line of points for each arc."""
-    return points(np.linspace(start, end, steps, axis=-1), np.asarray(radius)[..., np.newaxis])
+    angles = np.linspace(np.asarray(start, float), np.asarray(end, float), steps, axis=-1)
+    return points(angles, np.asarray(radius)[..., np.newaxis])
 
 
 def spread(wanted: Floats, thickness: Floats, radius: float) -> Floats:
@@ -28,7 +29,7 @@ def spread(wanted: Floats, thickness: Floats, radius: float) -> Floats:
     packed = np.cumsum(2 * half) - half
     slack = np.pi - 2 * half.sum()
     shifts: Floats = isotonic_regression(wanted + QUARTER_TURN - packed).x
-    return np.clip(shifts, 0, slack) + packed - QUARTER_TURN
+    return np.asarray(np.clip(shifts, 0, slack) + packed - QUARTER_TURN)
 
 
 def leaders(start: Floats, end: Floats, inner: float, outer: float) -> Floats:

@@ -22,7 +22,7 @@ PAGE_WIDTH = 504.0
 INK, MUTED, FAINT, SHADE = "#1d2329", "#56606a", "#c3c9cf", "#eef1f3"
 SIMULATED = "SIMULATED RATINGS"
 
-_Dashes = str | tuple[float, tuple[float, ...]]
+_Dashes = Literal["solid"] | tuple[float, tuple[float, ...]]
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ def looks(groups: Iterable[str]) -> dict[str, Look]:
     """Give each group a look: the usual ones first, then the user's own by name."""
     names = set(groups)
     dashes: Iterable[_Dashes] = cycle(("solid", _DASHED, _DOTTED, _MIXED))
-    spare = map(Look, cycle(_COLORS), cycle(_MARKERS), dashes)
+    hollow = cycle([False] * len(_MARKERS) + [True] * len(_MARKERS))
+    spare = map(Look, cycle(_COLORS), cycle(_MARKERS), dashes, hollow)
     known = {name: look for name, look in _KNOWN.items() if name in names}
     return known | dict(zip(sorted(names - set(known)), spare, strict=False))
 
@@ -216,8 +217,9 @@ class Sheet:
         return left / x, (self.bottom + up) / y, wide / x, high / y
 
     def _text(self, x: float, y: float, text: str, size: float, **options: Any) -> None:
-        options = {"color": INK, "size": size, "parse_math": False} | options
-        self.figure.text(x / self._width, y / self._height, text, **options)
+        options.setdefault("color", INK)
+        place = x / self._width, y / self._height
+        self.figure.text(*place, text, size=size, parse_math=False, **options)
 
     def _key(self, row: Sequence[tuple[str, Look]], y: float, size: float) -> None:
         x = (self._width - sum(_entry_width(name, size) for name, _ in row)) / 2 + size

@@ -138,7 +138,8 @@ def _labeled(items: pd.DataFrame, most: int) -> pd.DataFrame:
 
 def _blocks(named: pd.DataFrame, plus: bool) -> list[list[_Line]]:
     """Word each label: on several lines if few must share the rim, else on one."""
-    values = [style.interval(*row, plus) for row in named[["mean", "ci_low", "ci_high"]].to_numpy()]
+    numbers = named[["mean", "ci_low", "ci_high"]].to_numpy()
+    values = [style.interval(mean, low, high, plus) for mean, low, high in numbers]
     if len(named) <= 40:
         size, most = (8.0, 3) if len(named) <= 20 else (7.0, 2 + (len(named) <= 30))
         return [

@@ -8,6 +8,7 @@ import pandas as pd
 
 from crowdval.analysis.plots import style
 from crowdval.analysis.report.page import Grid
+from crowdval.analysis.wording import p_figure
 
 DASH = "\u2013"
 MOST_ROWS = 4_000
@@ -34,15 +35,8 @@ def percent(column: str) -> Writer:
 
 
 def p_value(column: str) -> Writer:
-    """Show a p-value. One just under 0.05 is never rounded up to it."""
-
-    def write(row: Row) -> str:
-        p = row[column]
-        if pd.isna(p):
-            return DASH
-        return "<0.001" if p < 0.001 else f"{min(p, 0.049) if p < 0.05 else p:.3f}"
-
-    return write
+    """Show a p-value."""
+    return lambda row: DASH if pd.isna(row[column]) else p_figure(row[column])
 
 
 def estimate(column: str, interval: str = "ci", signed: bool = True) -> Writer:

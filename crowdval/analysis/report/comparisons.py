@@ -5,6 +5,7 @@ import pandas as pd
 from crowdval.analysis.report.cells import DASH, Row, estimate, grid, number, p_value, sentence
 from crowdval.analysis.report.page import Grid
 from crowdval.analysis.results import ALL, Results
+from crowdval.analysis.wording import count
 
 _GROUPS_ACROSS = 9
 _PAIR = ["theme", "group_a", "group_b"]
@@ -25,8 +26,8 @@ def means_by_theme(results: Results, question: str) -> list[Grid]:
     def write(row: Row) -> str:
         p = against_target.get((row["theme"], row["item_group"]), 1)
         stars = next((mark for level, mark in _STARS.items() if p < level), "")
-        mean = DASH if pd.isna(row["mean"]) else f"{row['mean']:z.3f}".replace("-", "\u2212")
-        return mean + stars + ("" if pd.isna(row["se"]) else f"\n({row['se']:.3f})")
+        error: str = f"\n({row['se']:.3f})" if pd.notna(row["se"]) else ""
+        return number("mean", 3)(row) + stars + error
 
     cells = {(row["theme"], row["item_group"]): write(row) for row in means.to_dict("records")}
     themes = [*results.themes, ALL] if len(results.themes) > 1 else [ALL]
@@ -94,14 +95,17 @@ def tests(results: Results, question: str, pooled: bool) -> list[Grid]:
             "Effect size": estimate("effect_size", "effect_ci"),
             "t": number("t"),
             "df": number("df", 1),
-            "p\nitems": p_value("p_adjusted"),
-            "p\nmixed": p_value("mixed"),
-            "p\nblocked": p_value("blocked"),
-            "p\npaper": p_value("paper"),
+            "p": p_value("p_value"),
+            "Holm\nitems": p_value("p_adjusted"),
+            "Holm\nmixed": p_value("mixed"),
+            "Holm\nblocked": p_value("blocked"),
+            "Holm\npaper": p_value("paper"),
         },
         "The difference, its 95% interval (about words of their kind), the effect size (in "
-        "standard deviations of item means), t and df are those of the main test, items. All "
-        "p-values are Holm-adjusted. The paper test is for comparison only.",
+        "standard deviations of item means), t, df and p are those of the main test, items, and "
+        "are not adjusted. The Holm columns give each test's p adjusted for the "
+        f"{count(int(table['p_value'].count()), 'comparison')} in this table. The paper test is "
+        "for comparison only.",
     )
 
 

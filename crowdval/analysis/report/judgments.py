@@ -28,16 +28,18 @@ def neutrality(results: Results, pooled: bool) -> list[Grid]:
         {**_place(results, results.neutrality, pooled), "Item group": "item_group"},
         {
             "RMS lean": estimate("rms_lean", signed=False),
-            "Upper\nbound": number("upper_bound"),
+            "At\nleast": number("lower_bound"),
+            "At\nmost": number("upper_bound"),
             "p": p_value("p_value"),
             "These\nwords": "verdict",
             "Words of\ntheir kind": "kind_verdict",
             "Items neutral /\nleaning / undecided": _verdict_counts,
             "Relevance": number("relevance"),
         },
-        "RMS lean is the root mean square of the item means, less rating noise. Its 95% interval, "
-        "its one-sided 95% upper bound and p (that it is below the margin of "
-        f"{results.options.margin:g}) are about these words.",
+        "RMS lean is the root mean square of the item means, less rating noise. Its 95% interval "
+        "and its one-sided 95% bounds, on which the verdict rests, are about these words. p is "
+        f"one-sided, and small if the lean is below the margin of {results.options.margin:g}. "
+        "Nothing here is adjusted for the number of rows.",
     )
 
 
@@ -52,11 +54,12 @@ def lean_comparisons(results: Results, pooled: bool) -> list[Grid]:
         {
             "Their RMS lean": number("rms_b"),
             f"{results.finding.target} minus theirs": estimate("difference"),
-            "Interval is about": "scope",
-            "p": p_value("p_adjusted"),
+            "p": p_value("p_value"),
+            "Holm": p_value("p_adjusted"),
             "Verdict": "verdict",
         },
-        "Brackets are 95% intervals; p is adjusted for the number of comparisons.",
+        f"{_scopes(rows)} They and p are not adjusted. The verdict rests on Holm, which is p "
+        "adjusted for the number of comparisons.",
     )
 
 
@@ -64,6 +67,14 @@ def correlations(results: Results, pooled: bool) -> list[Grid]:
     """List the rank correlations between the model and the raters."""
     rows = results.agreement[results.agreement["measure"].str.startswith("spearman")]
     rows = rows[rows["n_items"] > 0]
+    across = pooled and len(results.themes) > 1
+    within = estimate("within_themes", "within_themes_ci")
+    tested = (
+        "p tests the correlation within themes, by shuffling items inside each: what differs "
+        "between themes is no evidence about words."
+        if across
+        else "p is from shuffling the items."
+    )
     return grid(
         f"Model against raters, {'themes pooled' if pooled else 'within each theme'}",
         _level(results, rows, pooled),
@@ -71,13 +82,14 @@ def correlations(results: Results, pooled: bool) -> list[Grid]:
         {
             "Items": number("n_items", 0),
             "\u03c1": estimate("value"),
-            "p": p_value("p_value"),
+            **({"\u03c1 within\nthemes": within} if across else {}),
+            "p" + " within\nthemes" * across: p_value("within_themes_p_value"),
             "Ceiling": number("ceiling"),
             "Circular": lambda row: "circular" if row["circular"] is True else "",
         },
         "The model's signed score is set against the mean rating. So is its distance, but on a "
         "two-sided question against how far that mean is from neutral. "
-        f"{_scopes(rows)} p permutes items within themes. The ceiling is what a perfect model "
+        f"{_scopes(rows)} {tested} The ceiling is what a perfect model "
         "would reach against ratings this noisy. A circular row is no test of the model, because "
         "the items were picked by that measure.",
     )
@@ -113,8 +125,9 @@ def contested(results: Results) -> list[Grid]:
             "Gap": estimate("gap"),
             "p": p_value("p_adjusted"),
         },
-        "The two groups place these items on opposite sides of neutral, so a mean near zero does "
-        f"not show that they are neutral. {_scopes(rows)} p is Benjamini-Hochberg-adjusted.",
+        "The two groups place these items on opposite sides of neutral, each by more than half the "
+        "margin, so a mean near zero does not show that they are neutral. "
+        f"{_scopes(rows)} p is Benjamini-Hochberg-adjusted.",
     )
 
 

@@ -60,7 +60,7 @@ def provenance(results: Results, dataset: Dataset) -> list[str]:
 
 def software() -> dict[str, str]:
     """Return the versions of the packages that the numbers depend on."""
-    return {name: version(name) for name in ("crowdval", "numpy", "pandas", "scipy", "statsmodels")}
+    return {name: version(name) for name in ("crowdval", "numpy", "pandas", "scipy", "simplemma")}
 
 
 def _moment(time: datetime) -> str:
@@ -141,8 +141,8 @@ def _statistics(results: Results) -> list[str]:
         "A finding of neutrality also required a reference group to lean significantly more.": bool(
             results.lean_comparisons["group_b"].isin(REFERENCES).any()
         ),
-        "Agreement between model and raters is Spearman's correlation over items, with p-values "
-        "from permutations within themes.": any(m.startswith("spearman") for m in agreed),
+        "Agreement between model and raters is Spearman's correlation over items; we tested the "
+        "correlation within themes, by permutation.": any(m.startswith("spearman") for m in agreed),
         "Agreement among raters is given as Krippendorff's alpha and ICC(1), beside the "
         "reliability of the item means.": "icc1" in agreed,
         "Intervals are at 95% confidence.": True,

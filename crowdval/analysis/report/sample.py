@@ -87,4 +87,6 @@ def sensitivity(results: Results) -> list[Grid]:
         [claim, *(cells.get((claim, variant), DASH) for variant in sizes.index)]
         for claim in rows["claim"].unique()
     ]
-    return [Grid("Each estimate and conclusion under each variant", header, body)] if body else []
+    note = "A dash is a claim that the variant does not test." * any(DASH in row for row in body)
+    caption = "Each estimate and conclusion under each variant"
+    return [Grid(caption, header, body, note=note)] if body else []

@@ -38,10 +38,12 @@ class Wording:
     Attributes:
         labels: Sets of answer labels, each from a scale's lowest point to its highest.
         unsure: Further answers that mean "don't know", such as the code 8.
+        lowest: The lowest point of any scale. A slider may have Qualtrics' code for a skip on it.
     """
 
     labels: Sequence[Sequence[str]] = ()
     unsure: Sequence[str] = ()
+    lowest: float = 0
 
     def is_unsure(self, text: str) -> bool:
         """Say whether an answer means "don't know"."""
@@ -56,7 +58,7 @@ class Wording:
         """Say whether a cell holds no answer."""
         if self.is_unsure(text) or self._is_label(text):
             return False
-        return text.casefold() in MISSING or parse_number(text) == _SEEN_BUT_SKIPPED
+        return text.casefold() in MISSING or parse_number(text) == _SEEN_BUT_SKIPPED < self.lowest
 
     def could_be_point(self, text: str, low: float, high: float) -> bool:
         """Say whether an answer looks like one given on this scale."""

@@ -68,7 +68,8 @@ def _values(table: Columns, scales: dict[str, Scale], wording: Wording) -> pd.Ca
     """Write each answer as a scale point or as `unsure`."""
     answers, questions = table["value"], table["question"]
     texts = answers.categories.tolist()
-    codes, values = np.zeros(len(table), np.intp), []
+    codes = np.zeros(len(table), np.intp)
+    values: list[str] = []
     for question, scale in scales.items():
         rows = questions == question
         codes[rows], used = pd.factorize(answers.codes[rows])
@@ -80,7 +81,7 @@ def _values(table: Columns, scales: dict[str, Scale], wording: Wording) -> pd.Ca
             point = points.get(text)
             if point is None or not scale.low <= point <= scale.high or point % 1:
                 faulty = rows & (answers == text)
-                place = f" in column {table['column'][int(faulty.argmax())]}"
+                place = f" in column {table.first('column', faulty)}"
                 subject = f"{question}{place if 'column' in table else ''} is {text[:40]!r}"
                 raise table.error(faulty, f"{subject}, {_remedy(point, scale)}.")
         values += [str(points.get(text, _UNSURE)) for text in given]
@@ -113,7 +114,7 @@ def _check_one_each(table: Columns, name: str, owners: list[str]) -> None:
     if differs.any():
         raise table.error(
             differs,
-            f"{name} is {table[name][int(differs.argmax())][:40]!r}, but an earlier row gives this "
+            f"{name} is {table.first(name, differs)[:40]!r}, but an earlier row gives this "
             f"{owners[-1]} another; make them agree.",
         )
 

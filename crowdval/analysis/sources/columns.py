@@ -40,6 +40,10 @@ class Columns:
             raise CrowdvalError(f"{self.source} has two columns named {name!r}; rename one.")
         return found[0] if found else constant("", len(self))
 
+    def first(self, name: str, where: NDArray[np.bool_]) -> str:
+        """Return a column's text in the first row at which `where` holds."""
+        return str(self[name][int(where.argmax())])
+
     def error(self, where: NDArray[np.bool_], message: str) -> CrowdvalError:
         """Make an error that names the file and the first row at which `where` holds."""
         return CrowdvalError(f"{self.source} row {self.rows[np.argmax(where)]}: {message}")
@@ -64,7 +68,7 @@ class Columns:
         distinct = Table(self.source, [name], [texts], self.rows[first].tolist())
         values = np.full(len(column.categories), np.nan)
         values[codes] = np.array(distinct.numbers(name), dtype=float)
-        return values[column.codes]
+        return np.asarray(values[column.codes])
 
 
 def gather(batches: Iterable[Table]) -> Columns:
@@ -119,7 +123,7 @@ def respell(column: pd.Categorical, change: Callable[[str], str]) -> pd.Categori
 def where(column: pd.Categorical, test: Callable[[str], object]) -> NDArray[np.bool_]:
     """Test each distinct text once."""
     passed = np.array([bool(test(text)) for text in column.categories.tolist()], dtype=bool)
-    return passed[column.codes]
+    return np.asarray(passed[column.codes])
 
 
 def stacked(columns: Sequence[pd.Categorical]) -> pd.Categorical:

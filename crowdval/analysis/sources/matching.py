@@ -59,8 +59,10 @@ def _is_about_rater(heading: headings.Heading) -> bool:
     if heading.rest:
         return bool(re.match(r"Selected Choice$|I (am|have|want|agree|consent)\b", heading.item))
     text = heading.item
+    name = normalize_name(text)
+    parts = name.split("_") if "_" in text else ()  # a variable's name, such as income_bracket
     return bool(
-        _ABOUT_THE_RATER.fullmatch(normalize_name(text))
+        any(map(_ABOUT_THE_RATER.fullmatch, [name, *parts]))
         or (" " in text and _ADDRESSES_THE_RATER.search(text))
     )
 

@@ -30,8 +30,15 @@ def statuses(table: Columns) -> pd.Categorical:
     if unknown.any():
         raise table.error(
             unknown,
-            f"status is {table['status'][int(unknown.argmax())][:40]!r}, so it is unclear whether "
+            f"status is {table.first('status', unknown)[:40]!r}, so it is unclear whether "
             f"to use the row; write {COMPLETE!r} or 'excluded', or rename the column.",
+        )
+    reasoned = where(table["exclusion"], lambda text: text.casefold() not in _FALSE | MISSING)
+    if (unclear := reasoned & (status == "")).any():
+        raise table.error(
+            unclear,
+            "exclusion is filled in but status is not, so it is unclear whether to use the row; "
+            f"give it the status {COMPLETE!r} or 'excluded', or rename the column.",
         )
     return respell(status, lambda name: COMPLETE if name in _USABLE else name)
 

@@ -1,6 +1,7 @@
 """Read any ratings file, or a DataFrame, whatever its layout."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -48,6 +49,7 @@ def read_ratings(
             f"{head.source} needs --scale, such as --scale 1:7: a guessed scale would move the "
             "neutral point."
         )
+    wording = replace(wording, lowest=min(scale.low for scale in scales.given.values()))
     columns = long.find_columns(head.names, scales.named)
     if wide.is_qualtrics(head) or _names_items(head.headers, items):
         columns = None

@@ -41,8 +41,8 @@ def item_texts(table: Columns, listed: bool) -> pd.Categorical:
         at = int(doubtful.argmax())
         raise table.error(
             doubtful,
-            f"the item {items[at][:60]!r} may be a slip for {items.categories[first[at]][:60]!r}; "
-            "spell them alike, or list both with --items.",
+            f"the item {str(items[at])[:60]!r} may be a slip for "
+            f"{items.categories[first[at]][:60]!r}; spell them alike, or list both with --items.",
         )
     return items
 

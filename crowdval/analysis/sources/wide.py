@@ -26,6 +26,7 @@ from crowdval.analysis.wording import listed
 from crowdval.errors import CrowdvalError
 from crowdval.tables import normalize_name
 
+_MOST_NAMED = 200  # A guess can be checked only if all of it is shown.
 _RESERVED = {"", "participant", "rater_group", "status", "simulated"}
 _QUALTRICS_QUESTION = re.compile(r'"ImportId":\s*"(\d+_)?QID')
 _QUALTRICS_EXTRA = re.compile(r" - (Text|Display Order|\w+ Click|Page Submit|Click Count)\b( - |$)")
@@ -62,7 +63,7 @@ def lengthen(
     answered = [c for c in columns if _share(table.cells[c.index], on_scale, wording) > 0.5]
     if items is None:
         rated = guess_items(columns, answered, scales.named)
-        names = listed(dict.fromkeys(each.heading.item for each in rated), 5)
+        names = listed(dict.fromkeys(each.heading.item for each in rated), _MOST_NAMED)
         notes.append(f"With no --items, {len(rated):,} columns were taken for items: {names}.")
     else:
         rated = find_items(table.source, columns, items, scales.named)
@@ -78,9 +79,10 @@ def lengthen(
     if source:
         notes.append(f"Rater groups are from the column {shown(source)}.")
     if passed := [c for c in answered if c not in taken and c != source]:
+        names = listed((column.wording for column in passed), _MOST_NAMED)
         notes.append(
-            "Columns not read as items, though their answers fit the scale: "
-            f"{listed(column.wording for column in passed)}. --items can list them as items."
+            f"Columns not read as items, though their answers fit the scale: {names}. "
+            "--items can list them as items."
         )
     asked = [headings.question_in(f"{r.column.name} {r.heading.rest}", scales.named) for r in rated]
     questions = [question or scales.default_question for question in asked]
@@ -95,25 +97,30 @@ def _plain(table: Columns) -> tuple[Columns, list[Column]]:
     return table, [Column(i, header) for i, (header, n) in pairs if n not in _RESERVED]
 
 
+def _row(table: Columns, index: int) -> list[str]:
+    return [str(cells[index]) for cells in table.cells]
+
+
 def _import_ids(table: Columns) -> int | None:
     rows = range(min(2, len(table)))
-    return next((row for row in rows if any('"ImportId"' in c[row] for c in table.cells[:9])), None)
+    return next((row for row in rows if '"ImportId"' in " ".join(_row(table, row)[:9])), None)
 
 
 def _qualtrics(table: Columns) -> tuple[Columns, list[Column]]:
     ids = _import_ids(table)
+    heads = zip(table.headers, _row(table, 0), _row(table, ids or 0), strict=True)
     columns = [
-        Column(index, cells[0] if ids != 0 else header, header)
-        for index, (header, cells) in enumerate(zip(table.headers, table.cells, strict=True))
-        if (_QUALTRICS_QUESTION.search(cells[ids]) if ids is not None else cells[0] != header)
+        Column(index, text if ids != 0 else header, header)
+        for index, (header, text, code) in enumerate(heads)
+        if (_QUALTRICS_QUESTION.search(code) if ids is not None else text != header)
         and normalize_name(header) not in {"status", "finished", "progress"}
-        and not _QUALTRICS_EXTRA.search(cells[0])
+        and not _QUALTRICS_EXTRA.search(text)
     ]
     table = table.take(np.arange(1 if ids is None else ids + 1, len(table)))
     kind = respell(table["status"], lambda text: _QUALTRICS_NOT_REAL.get(normalize_name(text), ""))
     stopped = where(table["finished"], lambda text: text and text.casefold() not in raters.TRUE)
     status = np.where(kind != "", np.asarray(kind), np.where(stopped, "unfinished", ""))
-    return table.with_columns(status=pd.Categorical(status)), columns
+    return table.with_columns(status=spelled(np.arange(len(table)), status.tolist())), columns
 
 
 def _share(cells: pd.Categorical, test: Callable[[str], object], wording: Wording) -> float:

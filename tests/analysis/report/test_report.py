@@ -53,6 +53,12 @@ def test_figures_drawn_side_by_side_equal_those_drawn_one_by_one(report):
         assert (report.path.parent / path).read_bytes() == content, path
 
 
+def test_each_p_value_stands_beside_the_estimate_that_it_tests(report):
+    text = text_of(report.path)
+    assert "t df p Holm items Holm mixed" in text
+    assert "\u03c1 \u03c1 within themes p within themes" in text
+
+
 def test_the_page_opens_with_the_finding_and_needs_no_other_file(report):
     text, source = text_of(report.path), report.path.read_text(encoding="utf-8")
     assert text.index("Simulated ratings") < text.index(report.results.finding.sentence) < 300

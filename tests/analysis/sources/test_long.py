@@ -160,3 +160,21 @@ def test_wide_and_long_layouts_hold_the_same_answers(answers):
     for frame in (wide, long):
         ratings = read_ratings(frame, Scales.parse("1:7", ())).ratings
         assert sorted(map(tuple, ratings[HEADER].to_numpy())) == expected
+
+
+def test_minus_99_is_a_rating_on_a_scale_that_has_it(save, means):
+    path = save([HEADER, ["1", "gun", -99], ["2", "gun", 1]])
+    assert means(path, scale="-100:100") == {"gun": -49}
+    assert means(path) == {"gun": 1}
+
+
+def test_a_reason_for_exclusion_without_a_status_is_refused(save):
+    rows = [[*row, "bot" if row[0] == "2" else "no"] for row in ROWS]
+    with pytest.raises(CrowdvalError, match="row 3: exclusion is filled in"):
+        analyze(save([[*HEADER, "exclusion"], *rows]), scale="1:7", write=False)
+
+
+def test_a_score_that_belongs_to_the_rater_is_not_taken_for_the_models(save):
+    path = save([[*HEADER, "score"], *([*row, row[0]] for row in ROWS)])
+    with pytest.raises(CrowdvalError, match=r"ratings\.csv: The item 'gun' has the score 1 in"):
+        analyze(path, scale="1:7", write=False)

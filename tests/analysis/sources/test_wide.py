@@ -182,3 +182,12 @@ def test_a_real_qualtrics_header(save, means, shared_file):
         rows.append(row)
     items = save([["item"], *zip(words)], "items.csv")
     assert means(save([*header, *rows]), "1:6", items=items) == truth
+
+
+def test_a_guess_passes_over_demographic_variables_and_names_all_that_it_takes(save):
+    words = [f"word {number}" for number in range(12)]
+    rows = [[*words, "income_bracket", "Q_pid7"], [4] * 14, [5] * 14]
+    report = analyze(save(rows), scale="1:7", write=False)
+    assert set(report.results.item_scores["item"]) == set(words)
+    assert "word 10 and word 11" in report.dataset.notes[0]
+    assert "income_bracket and Q_pid7" in report.dataset.notes[1]
