@@ -1,6 +1,5 @@
 """Who rated: their group, and whether their ratings are used."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,8 +23,15 @@ _DECLINED = (
     *("prefer not to say", "prefer not to answer", "rather not say", "no answer"),
 )
 _SPELLINGS = {name: name for name in SPECTRUM} | dict.fromkeys(_DECLINED, "")
-# These people took their data back, so not even a sensitivity analysis may use it.
-TOOK_BACK = re.compile(r"consent|return|withdr", re.IGNORECASE)
+_TOOK_BACK = frozenset({"returned", "consent revoked", "withdrawn"})
+
+
+def took_back(exclusion: str) -> bool:
+    """Say whether one of a rater's reasons bars any use of their data, even as a check.
+
+    Reasons are matched whole, since a researcher may write "returned nonsense".
+    """
+    return any(reason.strip().casefold() in _TOOK_BACK for reason in exclusion.split(";"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +68,8 @@ class Raters:
     @cached_property
     def restorable(self) -> Flags:
         """Excluded raters whose ratings may be put back to see whether that matters."""
-        took_back = self.table["reason"].str.contains(TOOK_BACK.pattern, case=False)
-        return ((self.table["status"] == EXCLUDED) & ~took_back).to_numpy(bool)
+        barred = self.table["reason"].map(took_back).astype(bool)
+        return ((self.table["status"] == EXCLUDED) & ~barred).to_numpy(bool)
 
 
 def read_raters(

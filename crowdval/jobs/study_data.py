@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from crowdval.analysis.raters import TOOK_BACK
+from crowdval.analysis.raters import took_back
 from crowdval.analysis.report.methods import software
 from crowdval.analysis.sources.dataset import Asked, Demographic, Plan, StudyFacts, model_label
 from crowdval.errors import CrowdvalError
@@ -56,7 +56,7 @@ def read_study_data(study: Study, simulated: bool, margin: float, balance: str) 
 
 
 def _took_consent_back(rater: Rater) -> bool:
-    return rater.status == Status.WITHDRAWN or bool(TOOK_BACK.search(rater.exclusion))
+    return rater.status == Status.WITHDRAWN or took_back(rater.exclusion)
 
 
 def _described(rater: Rater, asked: list[str], gone: bool) -> dict[str, object]:

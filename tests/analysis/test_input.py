@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crowdval.analysis import Options, Scale, analyze_ratings
+from crowdval.analysis.raters import took_back
 from crowdval.errors import CrowdvalError
+from crowdval.prolific.reconcile import CONSENT_REVOKED, REJECTED, RETURNED
 from tests.analysis.generated import generate
 
 SEVEN = Scale(1, 7)
@@ -158,3 +160,8 @@ def test_a_scale_that_the_ratings_do_not_fill_is_questioned(ratings, clean):
     assert not any("wrong scale" in note for note in clean.notes)
     notes = analyze_ratings(ratings.assign(value=ratings["value"].clip(upper=5)), SEVEN).notes
     assert any("only from 1 to 5, on a scale given as 1:7" in note for note in notes)
+
+
+def test_only_whole_reasons_count_as_taking_ones_data_back():
+    assert all(map(took_back, [RETURNED, f"too fast; {CONSENT_REVOKED}", "Withdrawn"]))
+    assert not any(map(took_back, ["", REJECTED, "returned nonsense", "skipped the consent page"]))
