@@ -14,8 +14,8 @@ from crowdval.tables.cells import clean, normalize_name
 from crowdval.tables.formats import Rows, open_rows
 from crowdval.tables.table import Table
 
-MAX_STREAMED_BYTES = 8_000_000_000
-MAX_WHOLE_BYTES = 200_000_000
+MAX_STREAMED_BYTES, MAX_STREAMED_ROWS = 8_000_000_000, 20_000_000
+MAX_WHOLE_BYTES, MAX_WHOLE_ROWS = 200_000_000, 1_100_000  # a whole sheet of a spreadsheet fits
 
 # What the format libraries raise on a file that is cut short or is not what its ending says.
 _DAMAGE = (EOFError, KeyError, OSError, SyntaxError, ValueError)
@@ -26,7 +26,9 @@ def read_table(
     path: str | Path, required: Sequence[str] = (), optional: Sequence[str] | None = None
 ) -> Table:
     """Read a table of at most `MAX_WHOLE_BYTES`. See `read_batches` for the arguments."""
-    batches = list(_batches(Path(path), required, optional, 20_000, MAX_WHOLE_BYTES))
+    batches = list(
+        _batches(Path(path), required, optional, 20_000, MAX_WHOLE_BYTES, MAX_WHOLE_ROWS)
+    )
     last = batches[-1]
     cells: list[list[str]] = [[] for _ in last.headers]
     for batch in batches:
@@ -52,11 +54,16 @@ def read_batches(
         optional: Other columns to keep. None keeps them all.
         size: Rows in a batch.
     """
-    return _batches(Path(path), required, optional, size, MAX_STREAMED_BYTES)
+    return _batches(Path(path), required, optional, size, MAX_STREAMED_BYTES, MAX_STREAMED_ROWS)
 
 
 def _batches(
-    path: Path, required: Sequence[str], optional: Sequence[str] | None, size: int, limit: int
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] | None,
+    size: int,
+    limit: int,
+    most_rows: int,
 ) -> Iterator[Table]:
     if not path.is_file():
         found = "is a folder" if path.is_dir() else "does not exist"
@@ -69,7 +76,9 @@ def _batches(
     try:
         with ExitStack() as stack:
             rows = open_rows(path, required, stack)
-            for header, numbers, block, length in _blocks(rows, path.name, size, limit // 8):
+            for header, numbers, block, length in _blocks(
+                rows, path.name, size, limit // 8, most_rows
+            ):
                 _require(path.name, header, required)
                 if (unpacked := unpacked + length) > limit:
                     raise too_large
@@ -92,7 +101,7 @@ def _batches(
 
 
 def _blocks(
-    rows: Rows, source: str, size: int, most_characters: int
+    rows: Rows, source: str, size: int, most_characters: int, most_rows: int
 ) -> Iterator[tuple[list[str], list[int], list[list[str]], int]]:
     """Yield the header, then row numbers, rows as wide as the header, and their characters."""
     _, header = next(rows, (0, []))
@@ -102,6 +111,8 @@ def _blocks(
     block: list[list[str]] = []
     width, length = len(header), 0
     for number, row in rows:
+        if number > most_rows:
+            raise CrowdvalError(f"{source} is over the limit of {most_rows:,} rows; split it.")
         if block and (len(block) == size or length > most_characters or not number):
             yield header, numbers, block, length
             numbers, block, length = [], [], 0

@@ -124,6 +124,14 @@ def test_a_bad_file_gets_one_line_naming_the_cause(tmp_path, name, content, mess
         read(tmp_path, content, name)
 
 
+def test_short_or_empty_rows_cannot_go_on_past_the_row_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_WHOLE_ROWS", 100)
+    assert len(read(tmp_path, "item\n" + "a\n" * 99)) == 99
+    for row in ("a\n", "\n"):
+        with pytest.raises(CrowdvalError, match="over the limit of 100 rows"):
+            read(tmp_path, "item\n" + row * 100)
+
+
 def test_the_size_limit_counts_what_a_file_unpacks_to(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "MAX_WHOLE_BYTES", 1_000_000)
     with pytest.raises(CrowdvalError, match="over the limit of 1 MB"):
