@@ -55,7 +55,7 @@ _WIDEST = 50
 @seed_option
 @click.pass_context
 def command(
-    context: click.Context, study: Path, model: str | None, source: Path | None, **options: Any
+    context: click.Context, /, study: Path, model: str | None, source: Path | None, **options: Any
 ) -> None:
     """Write items.csv, and study.toml if there is none.
 
