@@ -48,7 +48,7 @@ def test_every_method_learns_and_the_folder_has_tables_and_a_plot(cli, frame, sa
     assert (runs["labeled_documents"] == 96).all()
     assert runs["author_accuracy"].drop("label-spreading").min() > 0.6
     assert runs.loc["default", "author_accuracy"] > 0.95
-    assert runs.loc["default", "self_trained"] == 1
+    assert list(runs["self_trained"].dropna().index) == ["default"]
     line = next(line for line in result.stdout.splitlines() if line.startswith("tfidf"))
     assert line.split() == ["tfidf", f"{100 * runs.loc['tfidf', 'author_accuracy']:.1f}"]
     assert "Accuracy by author, % (moderates)" in (folder / "report.html").read_text("utf-8")
@@ -110,7 +110,7 @@ def test_named_themes_set_the_share_of_labels(frame, saved, tmp_path):
         ([], ["--labeled-themes", "cooking"], "no theme 'cooking'"),
         (["score"], ["--masking", "biased"], "--score-column"),
         (["author"], ["--masking", "authors"], "--author-column"),
-        (["label"], [], "no document is labeled"),
+        (["label"], [], "no column 'label'"),
     ],
 )
 def test_what_cannot_be_run_is_refused(cli, frame, saved, tmp_path, dropped, options, message):
