@@ -119,7 +119,7 @@ def find_target(groups: Iterable[str], named: str | None) -> str | None:
     """Name the item group that is claimed to be neutral."""
     known = {group.casefold(): group for group in groups}
     if named is None:
-        return next((name for name in TARGETS if name in known), None)
+        return next((known[name] for name in TARGETS if name in known), None)
     wanted = named.strip().casefold()
     if (wanted := _SPELLINGS.get(wanted, wanted)) not in known:
         raise CrowdvalError(

@@ -9,7 +9,7 @@ from crowdval.jobs.analyze import analyze
 from crowdval.jobs.plan import plan
 from crowdval.jobs.simulate import simulate
 from crowdval.simulation.model import RaterModel
-from crowdval.simulation.planning import forecast, papers_way, quick_power
+from crowdval.simulation.planning import assumed_model, forecast, papers_way, quick_power
 from crowdval.simulation.planning_design import simulate_runs
 from crowdval.simulation.planning_pilot import fit_pilot
 from crowdval.study import Item, load_study
@@ -43,6 +43,13 @@ def test_a_pilot_moves_the_forecast_to_what_simulate_and_analyze_give(study):
         True,
         None,
     )
+
+
+def test_a_capitalized_neutral_group_is_the_target_and_is_assumed_neutral():
+    groups = ("Left", "Neutral", "Right")
+    design = replace(QUOTAS, items=tuple(Item("", f"q{n}", groups[n % 3]) for n in range(30)))
+    assert design.catalog.groups[0] == design.catalog.target == "Neutral"
+    assert assumed_model(design, None, None).centers["Neutral"] == 0
 
 
 def test_a_pilots_model_is_recovered_through_the_scales_rounding():
