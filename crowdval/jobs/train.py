@@ -143,6 +143,12 @@ def _check_folder(folder: Path) -> None:
 
 def _notes(embedded: Embedded, model: Model, seeds: Seeds) -> list[str]:
     corpus, notes = embedded.corpus, embedded.corpus.label_notes()
+    found = {"author": bool(corpus.author_names), "date": np.isfinite(corpus.years).any()}
+    notes += [
+        f"No {role}s were read. If the corpus has them, train again with --{role}-column NAME."
+        for role, present in found.items()
+        if not present
+    ]
     if empty := int((embedded.known == 0).sum()):
         row = corpus.rows[np.argmin(embedded.known)]
         notes.append(f"Documents with no known word: {empty:,}, the first in row {row}.")

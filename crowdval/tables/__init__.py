@@ -1,11 +1,12 @@
 """The one reader and the one writer of users' tables."""
 
 from crowdval.tables.cells import normalize_name, parse_number
-from crowdval.tables.reading import read_batches, read_table
+from crowdval.tables.reading import MissingColumnError, read_batches, read_table
 from crowdval.tables.table import Table
 from crowdval.tables.writing import table_bytes, write_atomically, write_table
 
 __all__ = [
+    "MissingColumnError",
     "Table",
     "normalize_name",
     "parse_number",

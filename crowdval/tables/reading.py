@@ -22,6 +22,14 @@ _DAMAGE = (EOFError, KeyError, OSError, SyntaxError, ValueError)
 _BAD_PACKING = (csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
+class MissingColumnError(CrowdvalError):
+    """A table lacks `column`, for callers that know another way to supply it."""
+
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
+
+
 def read_table(
     path: str | Path, required: Sequence[str] = (), optional: Sequence[str] | None = None
 ) -> Table:
@@ -142,4 +150,5 @@ def _require(source: str, header: list[str], required: Sequence[str]) -> None:
             near = get_close_matches(normalize_name(name), names, n=1, cutoff=0.75)
             shown = ", ".join(repr(title[:30]) for title in list(names.values())[:12])
             remedy = f"rename {names[near[0]]!r}" if near else "add it, or rename one of these"
-            raise CrowdvalError(f"{source} has no column {name!r} (it has {shown}); {remedy}.")
+            message = f"{source} has no column {name!r} (it has {shown}); {remedy}."
+            raise MissingColumnError(message, name)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdval.errors import CrowdvalError
-from crowdval.tables import Table, parse_number, read_batches
+from crowdval.tables import MissingColumnError, Table, parse_number, read_batches
 from crowdval.tables.cells import MISSING
 from crowdval.text.tokens import Tokenizer, Tokens
 
@@ -151,7 +151,7 @@ def read_corpus(
     tokenizer = Tokenizer()
     cells: dict[str, list[str]] = {name: [] for name in (*names.values(), *keep)}
     rows: list[int] = []
-    for table in _ahead(read_batches(path, required, list(cells), size=_BATCH_ROWS)):
+    for table in _ahead(_batches(path, required, list(cells))):
         if labeled and names["label"] not in table:
             raise CrowdvalError(
                 f"{table.source} has no column 'label'. Add one, with D or R for some documents, "
@@ -189,6 +189,15 @@ def read_corpus(
     if labeled:
         corpus.require_both_sides()
     return corpus
+
+
+def _batches(path: str | Path, required: list[str], optional: list[str]) -> Iterator[Table]:
+    try:
+        yield from read_batches(path, required, optional, size=_BATCH_ROWS)
+    except MissingColumnError as error:
+        if error.column not in ("text", *ROLES):
+            raise
+        raise CrowdvalError(f"{error} Or name yours with --{error.column}-column.") from error
 
 
 def _ahead(tables: Iterator[Table]) -> Iterator[Table]:

@@ -113,6 +113,8 @@ def test_text_and_labels_alone_will_do(cli, briefly, tmp_path):
     output = cli("train", corpus, *sides, "-o", tmp_path / "m").stdout
     assert "labeled '4' (1) count as unlabeled" in output
     assert "no known word: 1, the first in row 123" in output
+    assert "--author-column" in output
+    assert "--date-column" in output
     assert author_accuracy(tmp_path / "m", tmp_path) == 1
 
 
@@ -179,6 +181,11 @@ def test_bad_input_gets_one_line_and_no_model(cli, monkeypatch, tmp_path, change
 def test_a_missing_label_column_names_the_option(cli, tmp_path):
     corpus = write(tmp_path / "c.csv", speeches(2, 1), ["party", "text"])
     assert "--label-column" in cli("train", corpus, "-o", tmp_path / "m", fails=True).stderr
+
+
+def test_a_missing_text_column_names_the_option(cli, tmp_path):
+    corpus = write(tmp_path / "c.csv", speeches(2, 1), ["party", "author"])
+    assert "--text-column" in cli("train", corpus, "-o", tmp_path / "m", fails=True).stderr
 
 
 def test_another_programs_model_is_not_overwritten(cli, trained, tmp_path):
