@@ -101,6 +101,8 @@ def _show(built: "BuiltItems") -> None:
         )
         for word in theme.clashes:
             click.echo(f"  {word!r} is both a nearest word and a reference; it is listed once.")
+    for note in built.notes:
+        click.echo(note)
     model = f" with model {built.model}" if built.model else ""
     click.echo(f"Wrote {len(built.items):,} items to {built.path}{model}.")
     if built.previous:

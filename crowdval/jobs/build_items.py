@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import median
 from typing import Literal
 
 from crowdval.bbbg.lexicon import Lexicon, load_lexicon, resolve_model
 from crowdval.errors import CrowdvalError
 from crowdval.study import Item
 from crowdval.study.folder import ITEMS_FILE, SETTINGS_FILE
-from crowdval.study.items import MAX_ITEMS, read_items, write_items
+from crowdval.study.items import COLUMNS, MAX_ITEMS, read_items, unread_columns, write_items
 from crowdval.study.origin import Origin, write_origin
 from crowdval.study.references import PAPER_THEMES, paper_references, read_references
 from crowdval.study.review import review_flags
@@ -25,6 +26,7 @@ PREVIOUS_ITEMS_FILE = "items.previous.csv"
 # 270 people in three equal groups, with 30 items each.
 _RATINGS_FROM_EACH_GROUP = 2_700
 _FEWEST_RATINGS, _MOST_RATINGS = 3, 30
+_MOST_WORDS_IN_A_PHRASE = 5
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class BuiltItems:
         themes: Each theme's overlap with its seeds and controls; empty for the user's own items.
         participants: How many people reach the target in ``study.toml``.
         previous: Where the items that these replaced were kept, if they differed.
+        notes: What the items or the settings leave out, a sentence each.
     """
 
     path: Path
@@ -47,6 +50,7 @@ class BuiltItems:
     themes: tuple[ThemeItems, ...]
     participants: int
     previous: Path | None
+    notes: tuple[str, ...]
 
 
 def build_items(
@@ -148,7 +152,13 @@ def import_items(
         fingerprint=lexicon.fingerprint if lexicon else None,
         options={"from": Path(source).name},
     )
-    return _write(folder, items, origin, ())
+    notes = []
+    if unread := unread_columns(source):
+        notes.append(
+            f"Columns that were not read: {', '.join(repr(name[:30]) for name in unread[:12])}. "
+            f"To use one, give it one of the names {', '.join(COLUMNS)}, and build again."
+        )
+    return _write(folder, items, origin, (), notes)
 
 
 def _unrated(study: str | Path) -> Path:
@@ -173,18 +183,30 @@ def _theme_of(name: str, lexicon: Lexicon) -> str:
 
 
 def _write(
-    folder: Path, items: list[Item], origin: Origin, themes: Sequence[ThemeItems]
+    folder: Path,
+    items: list[Item],
+    origin: Origin,
+    themes: Sequence[ThemeItems],
+    notes: Sequence[str] = (),
 ) -> BuiltItems:
     if not 0 < len(items) <= MAX_ITEMS:
         raise CrowdvalError(f"That makes {len(items):,} items; a study takes 1 to {MAX_ITEMS:,}.")
+    themed = all(item.theme for item in items)
     if not (folder / SETTINGS_FILE).exists():
         target = round(_RATINGS_FROM_EACH_GROUP / len(items))
         write_default_settings(
             folder / SETTINGS_FILE,
             ratings_per_group=min(max(target, _FEWEST_RATINGS), _MOST_RATINGS),
-            themed=all(item.theme for item in items),
+            themed=themed,
+            sentences=median(len(item.shown.split()) for item in items) > _MOST_WORDS_IN_A_PHRASE,
         )
     settings = read_settings(folder / SETTINGS_FILE)
+    if themed and not any("{theme}" in question.prompt for question in settings.questions):
+        notes = [
+            *notes,
+            f"The items have themes, but no question in {SETTINGS_FILE} asks about them. To ask "
+            "for relevance, move that file away and build again.",
+        ]
     path, previous = folder / ITEMS_FILE, None
     before = path.read_bytes() if path.exists() else None
     write_items(path, items)
@@ -202,4 +224,5 @@ def _write(
         themes=tuple(themes),
         participants=per_group * len(settings.rater_group.groups),
         previous=previous,
+        notes=tuple(notes),
     )

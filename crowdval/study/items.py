@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from crowdval.errors import CrowdvalError
-from crowdval.tables import read_table, write_table
+from crowdval.tables import read_batches, read_table, write_table
 
 MAX_ITEMS = 20_000
 MAX_ITEM_CHARACTERS = 5_000
@@ -93,6 +93,13 @@ def read_items(path: str | Path, as_references: bool = False) -> tuple[Item, ...
         if first != table.rows[index]:
             raise table.error(index, f"{item.item[:60]!r} repeats row {first}; delete one.")
     return items
+
+
+def unread_columns(path: str | Path) -> list[str]:
+    """Return the headers of a table that `read_items` passes over."""
+    table = next(read_batches(path, ["item"], size=1))
+    headers = zip(table.headers, table.names, strict=True)
+    return [header for header, name in headers if header and name not in COLUMNS]
 
 
 def write_items(path: str | Path, items: Iterable[Item]) -> None:

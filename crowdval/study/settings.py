@@ -246,19 +246,22 @@ def read_settings(path: Path) -> Settings:
     return read_toml(path, Settings)
 
 
-def write_default_settings(path: Path, ratings_per_group: int, themed: bool = True) -> None:
+def write_default_settings(
+    path: Path, ratings_per_group: int, themed: bool = True, sentences: bool = False
+) -> None:
     """Write a commented ``study.toml`` with fresh completion codes.
 
     Args:
         path: Where to write.
         ratings_per_group: The target for each item in each rater group.
         themed: Whether the items have themes. Without them, relevance is not asked.
+        sentences: Whether the texts that raters read should speak of statements, not words.
     """
     from jinja2 import Template
 
     template = files("crowdval.study").joinpath("study.toml.jinja").read_text(encoding="utf-8")
     text = Template(template, trim_blocks=True, keep_trailing_newline=True).render(
-        ratings_per_group=ratings_per_group, themed=themed, code=_new_code
+        ratings_per_group=ratings_per_group, themed=themed, sentences=sentences, code=_new_code
     )
     write_atomically(path, text.encode())
 

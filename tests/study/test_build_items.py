@@ -100,6 +100,31 @@ def test_own_items_keep_their_scores_unless_a_model_is_named(build, lexicon, tmp
     assert study.items[0].score == pytest.approx(lexicon.lean("taxes"), rel=1e-5)
 
 
+def test_columns_that_are_passed_over_are_named(build, tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("My items\nTopic,Item,Item Group,Model Score,\ntax,taxes,a,9,\n")
+    assert "not read: 'Topic', 'Model Score'." in build("--from", path)[1]
+    path.write_text("Theme,Item,Score\ntax,taxes,9\n")
+    printed = build("--from", path)[1]
+    assert "not read" not in printed
+    assert "no question in study.toml asks about them" in printed
+    (tmp_path / "study" / "study.toml").unlink()
+    assert "no question" not in build("--from", path)[1]
+
+
+@pytest.mark.parametrize(
+    ("item", "noun", "other"),
+    [("death tax", "word", "statement"), ("We should all pay far less tax.", "statement", "word")],
+)
+def test_raters_are_told_what_kind_of_text_they_will_rate(build, tmp_path, item, noun, other):
+    path = tmp_path / "mine.csv"
+    path.write_text(f"item\n{item}\n")
+    settings = build("--from", path)[0].settings
+    for text in (settings.title, settings.instructions, settings.debrief, settings.consent.text):
+        assert noun in text
+        assert other not in text
+
+
 def test_a_rebuild_keeps_the_settings_and_the_edited_items(build, tmp_path):
     folder = build("--themes", "gun")[0].folder
     settings = (folder / "study.toml").read_bytes()
