@@ -207,6 +207,8 @@ def _write(
             f"The items have themes, but no question in {SETTINGS_FILE} asks about them. To ask "
             "for relevance, move that file away and build again.",
         ]
+    if origin.model and (unscored := sum(item.score is None for item in items)):
+        notes = [*notes, f"Items with no score, as the corpus seldom has their words: {unscored}."]
     path, previous = folder / ITEMS_FILE, None
     before = path.read_bytes() if path.exists() else None
     write_items(path, items)

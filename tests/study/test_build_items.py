@@ -87,6 +87,7 @@ def test_own_references_choose_the_themes_and_yield_to_a_nearest_word(build, lex
     }
     (unknown,) = of(study, "taxes", "liberal")
     assert (unknown.item, unknown.distance, unknown.score) == ("qzxv", None, None)
+    assert "Items with no score" in printed
     assert f"{nearest!r} is both a nearest word and a reference" in printed
 
 

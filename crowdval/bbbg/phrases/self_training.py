@@ -55,7 +55,7 @@ class Checks:
         if self.smaller_camp < _MIN_CAMP:
             return "it put nearly all authors on one side"
         if self.separation < max(_MIN_SEPARATION, self.chance_separation + _MIN_ABOVE_CHANCE):
-            return "the authors do not fall into two clear camps"
+            return "its left-out scores do not put the authors into two clear camps"
         if self.labeled_after < max(_MIN_LABELED_ACCURACY, self.labeled_before - _MAX_LABELED_LOSS):
             return "it put too many labeled authors on the wrong side"
         if self.agreement < _MIN_AGREEMENT:
