@@ -1,6 +1,9 @@
 """What an interrupted training run leaves behind for the next one."""
 
 import contextlib
+import hashlib
+import json
+from importlib.metadata import version
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -8,6 +11,13 @@ from safetensors.numpy import load_file, save
 
 from crowdval.bbbg.storage import Arrays
 from crowdval.tables import write_atomically
+
+
+def run_key(vectors: str | Path | None, *inputs: object) -> str:
+    """Digest a run's inputs, with this release and the time that a vectors file last changed."""
+    stamp = Path(vectors).stat().st_mtime_ns if vectors and Path(vectors).is_file() else None
+    run = [version("crowdval"), str(vectors), stamp, *inputs]
+    return hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]
 
 
 class Checkpoints:

@@ -1,17 +1,14 @@
 """Measure how well methods recover labels that were hidden from them."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 
 from crowdval.analysis.report.folder import write_folder
 from crowdval.analysis.report.page import Grid as Table
-from crowdval.bbbg.checkpoints import Checkpoints
+from crowdval.bbbg.checkpoints import Checkpoints, run_key
 from crowdval.bbbg.embedding import Embedded, check_vectors, embed_corpus
 from crowdval.bbbg.evaluation.baselines import MAX_SPREADING_DOCUMENTS
 from crowdval.bbbg.evaluation.grid import Grid, run_grid, summarize
@@ -102,12 +99,9 @@ def evaluate(
         )
 
     folder = Path(output or Path(study) / "evaluation")
-    stamp = Path(vectors).stat().st_mtime_ns if vectors and Path(vectors).is_file() else None
     settings = [asdict(preset) for preset in PRESETS.values()]
-    run = [version("crowdval"), documents.fingerprint(), documents.author_names, settings]
-    digest = hashlib.sha256(json.dumps([*run, str(vectors), stamp, seed_words, seed]).encode())
-    digest.update(documents.scores.data)
-    saved = Checkpoints(folder / "finished", digest.hexdigest()[:16])
+    contents = [documents.fingerprint(), documents.author_names, documents.scores.tolist()]
+    saved = Checkpoints(folder / "finished", run_key(vectors, contents, settings, seed_words, seed))
 
     def embed(blank: Corpus) -> Embedded:
         return embed_corpus(blank, vectors, seed_words, seed, progress=progress, checkpoints=saved)

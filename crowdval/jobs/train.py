@@ -1,7 +1,5 @@
 """Train a model on a corpus file."""
 
-import hashlib
-import json
 import tempfile
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -9,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdval.bbbg.checkpoints import Checkpoints
+from crowdval.bbbg.checkpoints import Checkpoints, run_key
 from crowdval.bbbg.embedding import Embedded, check_vectors, embed_corpus
 from crowdval.bbbg.fitting import fit_model
 from crowdval.bbbg.lexicon import BUILTIN
@@ -87,9 +85,7 @@ def train(
     documents = read_corpus(corpus, columns, ("author", "label", "date", "theme"), labeled=True)
 
     digest = documents.fingerprint()
-    stamp = Path(vectors).stat().st_mtime_ns if vectors and Path(vectors).is_file() else None
-    run = [version("crowdval"), digest, str(vectors), stamp, seeds, asdict(settings), seed]
-    key = hashlib.sha256(json.dumps(run).encode()).hexdigest()[:16]
+    key = run_key(vectors, digest, seeds, asdict(settings), seed)
     checkpoints = Checkpoints(Path(f"{folder.resolve()}.unfinished"), key)
     embedded = embed_corpus(
         documents, vectors, seeds, seed, progress=progress, checkpoints=checkpoints
