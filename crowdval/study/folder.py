@@ -14,6 +14,8 @@ from crowdval.vocabulary import USUAL_GOLD
 
 SETTINGS_FILE = "study.toml"
 ITEMS_FILE = "items.csv"
+PREDICTIONS_FILE = "predictions.csv"
+"""In a study of a corpus sample: a row for every unit of the corpus, drawn or not."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Item:
             agreement with `score` circular.
         options: Its own answers to choose from, as ``a|b|c``, in a task that has such.
         answer: The right answer, if it is known.
+        author: Who wrote it, if it was drawn from a corpus. Raters never see this.
+        probability: The chance that it had of being drawn from that corpus.
     """
 
     theme: str
@@ -38,6 +40,8 @@ class Item:
     picked_by: str = ""
     options: str = ""
     answer: str = ""
+    author: str = ""
+    probability: float | None = None
 
     @property
     def shown(self) -> str:
@@ -94,6 +98,8 @@ def read_items(path: TableSource, as_references: bool = False) -> tuple[Item, ..
             table.text("picked_by"),
             table.text("options"),
             table.text("answer"),
+            table.text("author"),
+            table.numbers("probability"),
         )
     )
     first_rows: dict[tuple[str, str], int] = {}
@@ -109,6 +115,12 @@ def read_items(path: TableSource, as_references: bool = False) -> tuple[Item, ..
         if max(len(item.item), len(item.display), len(item.options)) > MAX_ITEM_CHARACTERS:
             raise table.error(
                 index, f"the item is over {MAX_ITEM_CHARACTERS:,} characters; shorten it."
+            )
+        if item.probability is not None and not 0 < item.probability <= 1:
+            raise table.error(
+                index,
+                f"probability is {item.probability:g}, but the chance of being drawn is above 0 "
+                "and at most 1; correct it, or rename a column that means something else.",
             )
         if fault := _fault_in_options(item):
             raise table.error(index, fault)
