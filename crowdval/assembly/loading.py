@@ -25,7 +25,9 @@ def load_study(folder: str | Path) -> Study:
                 f"{folder} has no {name}; run `crowdval build-items --study {folder}`, "
                 "or name another folder with --study."
             )
-    study = Study(folder, *read_settings(folder / SETTINGS_FILE), read_items(folder / ITEMS_FILE))
+    settings, task_settings, recruiting = read_settings(folder / SETTINGS_FILE)
+    items = read_items(folder / ITEMS_FILE, columns=settings.item_columns)
+    study = Study(folder, settings, task_settings, recruiting, items)
     recruiter_of(study)  # It refuses settings under which it could admit nobody.
     return study
 

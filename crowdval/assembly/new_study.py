@@ -169,6 +169,12 @@ def write_study(
         )
     spoken = study.language()
     notes = [*notes, *task_of(study).notes_on_items(), *spoken.notes()]
+    if study.items != tuple(items):
+        later = ", ".join(name for name in COLUMNS if name not in study.settings.item_columns)
+        notes.append(
+            f"{SETTINGS_FILE} has format_version = 1, so these columns are not read: {later}. "
+            "To use them, set it to 2."
+        )
     if themes and spoken.tag.partition("-")[0] != item_language:
         notes.append(
             f"The survey is in {spoken.english_name}, but the model's words are not. Train a model "
@@ -215,8 +221,11 @@ def _checked_labels(given: str | Sequence[str], task: str, needed: bool) -> tupl
 def _study_with(folder: Path, items: Sequence[Item], is_new: bool) -> Study:
     """Join items to a folder's settings. New settings that cannot serve them are taken back."""
     try:
-        study = Study(folder, *read_settings(folder / SETTINGS_FILE), tuple(items))
-        if is_new or any(item.answer for item in items):
+        settings, task_settings, recruiting = read_settings(folder / SETTINGS_FILE)
+        columns = settings.item_columns
+        as_read = tuple(Item(**{name: getattr(item, name) for name in columns}) for item in items)
+        study = Study(folder, settings, task_settings, recruiting, as_read)
+        if is_new or any(item.answer for item in as_read):
             task = task_of(study)
             task.check_gold()
             task.check_items()

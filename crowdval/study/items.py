@@ -1,6 +1,6 @@
 """The items that raters judge, and their file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
@@ -69,16 +69,21 @@ def split_choices(text: str) -> tuple[str, ...]:
 
 
 COLUMNS = tuple(field.name for field in fields(Item))
+VERSION_1_COLUMNS = ("theme", "item", "item_group", "distance", "score", "display", "picked_by")
+"""In a study of format version 1, a column of any other name is the researcher's own."""
 
 
-def read_items(path: TableSource, as_references: bool = False) -> tuple[Item, ...]:
+def read_items(
+    path: TableSource, as_references: bool = False, columns: Sequence[str] = COLUMNS
+) -> tuple[Item, ...]:
     """Read a table with an ``item`` column and any of the other fields of `Item`.
 
     Themes, and groups, that differ only in letter case take their first spelling. With
-    `as_references`, every row needs a theme and one of crowdval's own groups.
+    `as_references`, every row needs a theme and one of crowdval's own groups. Whatever is not
+    among `columns` is passed over.
     """
     required = ["item", "theme", "item_group"] if as_references else ["item"]
-    table = read_table(path, required, optional=COLUMNS)
+    table = read_table(path, required, optional=columns)
     if not table:
         raise CrowdvalError(f"{table.source} has no items; add one a row below the header.")
     if len(table) > MAX_ITEMS:

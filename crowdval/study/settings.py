@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from crowdval.errors import CrowdvalError
-from crowdval.study.items import MAX_ITEMS
+from crowdval.study.items import COLUMNS, MAX_ITEMS, VERSION_1_COLUMNS
 from crowdval.study.language import ENGLISH, standard_tag
 from crowdval.study.section import Section
 from crowdval.vocabulary import DECLINED, check_balance, settle_balance
@@ -138,7 +138,7 @@ class Settings(Section):
     @field_validator("format_version")
     @classmethod
     def _is_not_newer(cls, version: int) -> int:
-        if version > 1:
+        if version > 2:
             raise ValueError("is newer than this crowdval reads; upgrade crowdval")
         return version
 
@@ -164,6 +164,12 @@ class Settings(Section):
                 "shares for all of rater_group.groups" + (example and f', such as "{example}"')
             ) from error
         return self
+
+    @property
+    def item_columns(self) -> tuple[str, ...]:
+        """The columns of ``items.csv`` that are read. Version 1 had no task but Likert."""
+        is_version_1 = self.format_version == 1 and self.task == "likert"
+        return VERSION_1_COLUMNS if is_version_1 else COLUMNS
 
     @property
     def path_prefix(self) -> str:

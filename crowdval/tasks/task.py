@@ -79,6 +79,8 @@ class Task(ABC):
             how = "give more an answer"
             if any(item.options for item in study.items):
                 how = "add easy ones with the item_group gold, since the others test the model"
+            if "answer" not in study.settings.item_columns:
+                how = "set format_version = 2, since version 1 does not read the column answer"
             if len(study.gold) >= FEWEST_GOLD:
                 how = "raise items_per_participant"
             raise CrowdvalError(

@@ -11,6 +11,7 @@ import pytest
 
 import crowdval
 from crowdval.store.database import URL_VARIABLE
+from crowdval.study.items import COLUMNS, VERSION_1_COLUMNS
 from tests.servers import postgres_database
 from tests.survey.site import Site
 
@@ -72,6 +73,39 @@ def test_everyone_keeps_their_status_and_the_plan_its_hash(released):
     assert {r.participant: r.status for r in summary.raters} == released.facts["statuses"]
     protocol = crowdval.protocol(released.folder)
     assert protocol.hash == protocol.fixed.hash == released.facts["protocol_hash"]
+
+
+def with_own_columns(tmp_path):
+    """The released study, with the researcher's notes under each name that has come to be read."""
+    folder = shutil.copytree(FROZEN / "sqlite" / "study", tmp_path / "study")
+    items = pd.read_csv(folder / "items.csv", dtype=str, keep_default_na=False)
+    assert tuple(items.columns) == VERSION_1_COLUMNS
+    own = {name: f"my {name} | my {name}" for name in COLUMNS if name not in items}
+    items.assign(**own).to_csv(folder / "items.csv", index=False)
+    return folder
+
+
+def test_columns_that_later_got_a_meaning_stay_the_researchers_own(tmp_path):
+    folder, expected = with_own_columns(tmp_path), FROZEN / "sqlite" / "expected"
+    before = {name: (folder / name).read_bytes() for name in ("items.csv", "study.toml")}
+    site = Site(folder)
+    site.stop()
+    facts = json.loads((expected / "facts.json").read_text(encoding="utf-8"))
+    assert crowdval.status(folder).funnel == facts["funnel"]
+    assert crowdval.protocol(folder).hash == facts["protocol_hash"]
+    assert_same_numbers(crowdval.analyze(study=folder, write=False).results, expected)
+    archive = crowdval.write_archive(folder, tmp_path / "archive")
+    assert "my answer" not in (archive / "items.csv").read_text(encoding="utf-8")
+    assert before == {name: (folder / name).read_bytes() for name in before}
+
+
+def test_new_items_for_old_settings_may_have_such_columns(tmp_path, cli):
+    source, folder = tmp_path / "mine.csv", tmp_path / "study"
+    source.write_text("theme,item,answer\ngun,rifle,see my notes\n", encoding="utf-8")
+    folder.mkdir()
+    shutil.copy(FROZEN / "sqlite" / "study" / "study.toml", folder)
+    assert "set it to 2" in cli("build-items", "--from", source, "--study", folder).output
+    assert crowdval.status(folder).items[0].answer == ""
 
 
 def test_those_who_took_consent_back_stay_out_of_a_new_archive(released, tmp_path):

@@ -98,7 +98,7 @@ def test_a_file_reads_the_same_however_an_editor_saved_it(path, encoding, line_e
             'rater_group: the answer "liberal" is used twice',
         ),
         ('no_consent = "', 'no_consent = "&', "codes.no_consent is '&"),
-        ("format_version = 1", "format_version = 2\nnovelty = 1", "upgrade crowdval"),
+        ("format_version = 2", "format_version = 3\nnovelty = 1", "upgrade crowdval"),
     ],
 )
 def test_a_mistake_is_told_in_one_line_by_key_and_rule(path, old, new, message):
