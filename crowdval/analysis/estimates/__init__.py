@@ -1,0 +1,1 @@
+"""What raters would say of a whole corpus, from a rated sample and a model's predictions."""
