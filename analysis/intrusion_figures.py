@@ -13,12 +13,13 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from crowdval.analysis.balance import apply_balance
-from crowdval.analysis.inference import ALPHA, Floats, Integers, TooLittleData, sums
+from crowdval.analysis.inference import ALPHA, Floats, Integers, TooLittleData
 from crowdval.analysis.ratings import Answers
 from crowdval.tasks.intrusion.shares import SharesRight, over_topics, p_above, shares_of
 from crowdval.tasks.intrusion.truth import Difficulty, draw_ease, share_right, true_shares
@@ -70,17 +71,38 @@ def assign(case: Scenario, rng: np.random.Generator) -> tuple[Integers, Integers
     return np.repeat(np.arange(case.raters), case.pages), topic * INTRUDERS + turn % INTRUDERS
 
 
-def study(case: Scenario, rng: np.random.Generator) -> tuple[SharesRight, Floats]:
-    """Simulate one study. Returns the topics' shares and their true values."""
+class Simulated(NamedTuple):
+    """One study's shares right: by topic, by item, and by topic in the last rater group."""
+
+    topics: SharesRight
+    items: SharesRight
+    last_group: SharesRight
+    true_of_items: Floats
+
+
+def study(case: Scenario, rng: np.random.Generator) -> Simulated:
+    """Simulate one study."""
     topic = np.arange(2 * case.topics * INTRUDERS) // INTRUDERS
     ease, (rater, item) = draw_ease(topic, case.model, rng), assign(case, rng)
     skill = rng.normal(0, case.model.rater_sd, case.raters)
     right = rng.random(len(item)) < share_right(ease[item] + skill[rater], CHANCE)
     places = (rng.permutation(case.raters) + 0.5) / case.raters
     group = np.searchsorted(np.cumsum(case.mix), places)
-    balanced = apply_balance(Answers(rater, item, right.astype(float)), group, GROUPS, "equal", 0)
-    truth = sums(topic, true_shares(ease, CHANCE, case.model.rater_sd)) / INTRUDERS
-    return shares_of(balanced, topic, np.full(len(topic), CHANCE)), truth
+    answers, chance = Answers(rater, item, right.astype(float)), np.full(len(topic), CHANCE)
+    balanced = apply_balance(answers, group, GROUPS, "equal", 0)
+    last = apply_balance(answers.where(group[rater] == len(GROUPS) - 1), group, GROUPS, "none", 0)
+    return Simulated(
+        shares_of(balanced, topic, chance),
+        shares_of(balanced, np.arange(len(topic)), chance),
+        shares_of(last, topic, chance),
+        true_shares(ease, CHANCE, case.model.rater_sd),
+    )
+
+
+def covered(shares: SharesRight, truth: Floats) -> float:
+    """Give the share of the answered units whose interval has their true value."""
+    low, high = shares.interval()
+    return float(np.mean(((low <= truth) & (truth <= high))[shares.n > 0]))
 
 
 def calibrate(case: Scenario, runs: int) -> dict[str, float]:
@@ -92,14 +114,18 @@ def calibrate(case: Scenario, runs: int) -> dict[str, float]:
     first, second = np.arange(2 * case.topics).reshape(2, -1)
     seen = defaultdict(list)
     for _ in range(runs):
-        shares, truth = study(case, rng)
-        low, high = shares.interval()
-        seen["topic covered"].append(float(np.mean((low <= truth) & (truth <= high))))
+        shares, items, group, truth = study(case, rng)
+        seen["item covered"].append(covered(items, truth))
+        seen["topic covered"].append(covered(shares, truth.reshape(-1, INTRUDERS).mean(axis=1)))
+        with suppress(TooLittleData):
+            least, most = over_topics(group, first[group.n[first] > 0]).interval()
+            seen["rater group covered"].append(least <= true_mean <= most)
         with suppress(TooLittleData):
             least, most = over_topics(shares, first).interval()
             seen["model covered"].append(least <= true_mean <= most)
         seen["models differ"].append(over_topics(shares, first, second).p_value < ALPHA)
-        shares, _ = study(guessing, rng)
+        shares, items, *_ = study(guessing, rng)
+        seen["item above chance"].append(float(np.mean(items.p_values()[items.n > 0] < ALPHA)))
         seen["topic above chance"].append(float(np.mean(shares.p_values() < ALPHA)))
         with suppress(TooLittleData):  # A few topics may all have the same share.
             seen["model above chance"].append(p_above(over_topics(shares, first), CHANCE) < ALPHA)

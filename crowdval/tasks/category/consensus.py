@@ -14,10 +14,7 @@ gave few answers, or share their mistakes:
 - A whole crowd that seems better on one label may only have hard items on the other side of the
   line. So that asymmetry counts half, while each rater's own departure from it counts in full.
 
-Raters of one item are misled by the same things, so m answers say less than m independent ones:
-trust = 1 / (1 + (m - 1) * overlap), as in a design effect. `overlap` is fitted to predict each
-answer from the item's other answers. Trust changes the probabilities, never the likeliest label.
-
+The trust, which changes the probabilities and never the likeliest label, comes from `trust.py`.
 The constants were chosen on simulated crowds; analysis/category_figures.py measures the result.
 """
 
@@ -25,18 +22,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from crowdval.analysis.inference import Flags, Floats, Integers, compact, sums
 from crowdval.analysis.nominal import Labelings
+from crowdval.tasks.category.trust import HeldOut, fitted_overlap, trust_left_by_gold
 
 _TABLE_PRIOR = 8.0  # answers' worth, in each row of a rater's table
 _ACCURACY_PRIOR = 6.0  # answers' worth of the crowd's accuracy, in a rater's
 _VOTES = 0.3  # their part in the labels that teach the tables
 _EVENING = 0.5  # how much of the crowd's asymmetry is taken out
-_UNSEEN_OVERLAP = 0.05  # for shared mistakes that look just like agreement
 _MOST_ROUNDS, _SETTLED = 30, 1e-3
 _CELLS_AT_ONCE = 1_000_000
 _ANSWERS_TO_FIT_OVERLAP = 30_000
@@ -51,36 +47,44 @@ class Consensus:
     Attributes:
         probabilities: A row an item, a column a label. A row is NaN if nothing is known.
         of_others: For each answer, the likeliest label from the item's other answers.
+        is_lowered: Whether gold items lowered the probabilities.
     """
 
     probabilities: Floats
     of_others: Integers
+    is_lowered: bool = False
 
 
-def fit_consensus(answers: Labelings) -> Consensus:
-    """Estimate each item's label. Without two labels, or any shared item, nothing is known."""
+def fit_consensus(answers: Labelings, gold: Integers | None = None) -> Consensus:
+    """Estimate each item's label. Without two labels, or any shared item, nothing is known.
+
+    `gold` has each item's right label, or -1. It can lower the probabilities, and changes no label.
+    """
     item, rated = compact(answers.item)
     label, used = compact(answers.label)
     if len(used) < 2 or not answers.others.any():
         return Consensus(np.full(answers.counts.shape, np.nan), answers.label)
-    chances, of_others = _fit(Labelings(item, compact(answers.rater)[0], label, len(used)))
+    scores, of_others = _fit(Labelings(item, compact(answers.rater)[0], label, len(used)))
+    gold = np.full(len(rated), -1) if gold is None else gold[rated]
+    tested = scores[gold >= 0].astype(float)
+    left = trust_left_by_gold(tested, used[tested.argmax(axis=1)] == gold[gold >= 0])
     probabilities = np.full(answers.counts.shape, np.nan)
     probabilities[rated] = 0
-    probabilities[np.ix_(rated, used)] = chances
-    return Consensus(probabilities, used[of_others])
+    probabilities[np.ix_(rated, used)] = softmax(scores * left, axis=1)
+    return Consensus(probabilities, used[of_others], is_lowered=left < 1)
 
 
 def _fit(answers: Labelings) -> tuple[_Singles, Integers]:
-    """Give a `Consensus`'s two arrays, for answers whose codes have no gaps."""
+    """Give each label's trusted log score, and `of_others`, for codes that have no gaps."""
     design = _Design(answers)
     sizes = np.bincount(answers.item).astype(np.float32)[:, None]
     tables, scores = _settled(design, sizes)
-    overlap = _fitted_overlap(answers, tables, scores) + _UNSEEN_OVERLAP
+    usual = softmax(scores, axis=1).mean(axis=0, dtype=float)
+    overlap = fitted_overlap(_held_out(answers, tables, scores), usual)
     of_others = [
         (scores[answers.item[part]] - tables.weights(part)).argmax(axis=1) for part in design.parts
     ]
-    trust = (1 / (1 + (sizes - 1) * overlap)).astype(np.float32)
-    return np.asarray(softmax(scores * trust, axis=1), np.float32), np.concatenate(of_others)
+    return np.asarray(scores / (1 + sizes * overlap), np.float32), np.concatenate(of_others)
 
 
 class _Design:
@@ -127,18 +131,18 @@ class _Tables:
         hits = sums(answers.rater, right)[answers.rater] - right
         tries = sums(answers.rater, teaches.astype(float))[answers.rater] - teaches
         accuracy = (hits + _ACCURACY_PRIOR * usual) / (tries + _ACCURACY_PRIOR)
-        self._accuracy = accuracy.astype(np.float32)
+        self.accuracy = accuracy.astype(np.float32)
         # The crowd's table as it would be with one accuracy for all labels, over that as it is.
         even = (1 - usual) * self._errors + usual * np.eye(answers.n_labels)
         self._evening: _Singles = ((even / crowd) ** _EVENING).astype(np.float32)
 
-    def chances(self, part: slice) -> _Singles:
+    def chances(self, part: slice | Integers) -> _Singles:
         """Give some answers' chances under each label of their items, from other answers alone.
 
         chance[k] = (times given to items of k + prior * expected[k]) / (items of k + prior)
         """
         design, answers = self._design, self._design.answers
-        label, accuracy = answers.label[part], self._accuracy[part]
+        label, accuracy = answers.label[part], self.accuracy[part]
         expected = (1 - accuracy[:, None]) * self._errors[label]
         expected[np.arange(len(label)), label] = accuracy
         itself = self._labels[answers.item[part]] * design.teaches[part, None]
@@ -147,7 +151,7 @@ class _Tables:
         chances: _Singles = (given + _TABLE_PRIOR * expected) / (seen + _TABLE_PRIOR)
         return chances
 
-    def weights(self, part: slice) -> _Singles:
+    def weights(self, part: slice | Integers) -> _Singles:
         """Give what each of some answers adds to the log chance of each label of its item."""
         evening = self._evening[self._design.answers.label[part]]
         return np.asarray(np.log(self.chances(part) * evening))
@@ -178,20 +182,14 @@ def _settled(design: _Design, sizes: _Singles) -> tuple[_Tables, _Singles]:
         del tables, scores  # With many items and labels, two sets would fill the memory.
 
 
-def _fitted_overlap(answers: Labelings, tables: _Tables, scores: _Singles) -> float:
-    """Find the overlap under which answers are best predicted from their items' other answers."""
-    sample = slice(None, None, len(answers) // _ANSWERS_TO_FIT_OVERLAP + 1)
-    others = answers.others[sample]
-    several = others > 1
-    if not several.any():
-        return 0.0
-    chances = tables.chances(sample)[several]
-    without = (scores[answers.item[sample][several]] - tables.weights(sample)[several]).astype(
-        float
+def _held_out(answers: Labelings, tables: _Tables, scores: _Singles) -> HeldOut:
+    """Take answers out of their items, evenly over the table."""
+    shared = np.flatnonzero(answers.others)
+    most = min(_ANSWERS_TO_FIT_OVERLAP, _CELLS_AT_ONCE // answers.n_labels)
+    sample = shared[:: len(shared) // most + 1]
+    return HeldOut(
+        scores=(scores[answers.item[sample]] - tables.weights(sample)).astype(float),
+        chances=tables.chances(sample).astype(float),
+        others=answers.others[sample],
+        accuracy=tables.accuracy[sample].astype(float),
     )
-
-    def surprise(overlap: float) -> float:
-        beliefs = softmax(without / (1 + (others[several, None] - 1) * overlap), axis=1)
-        return -float(np.log((beliefs * chances).sum(axis=1)).mean())
-
-    return float(minimize_scalar(surprise, bounds=(0, 1), options={"xatol": 0.005}).x)

@@ -1,17 +1,21 @@
 """Whether rater groups label an item differently: a permutation test of Pearson's chi-square.
 
 An item has too few answers for the chi-square distribution. So its table of rater groups by labels
-is set against random tables with the same totals, which many items share. The p-value is a mid-p:
-tables that tie with the item's count half, or so coarse a test would reject far under 5%.
+is set against random tables with the same totals, which many items share. The test is coarse, so:
+
+- An item is not tested if even the most uneven table with its totals is not significant (Tarone
+  1990). Its p-value would look like evidence that the groups agree, and would dilute the others.
+- The mid-p counts tables that tie with the item's by half, and rejects close to 5% of true nulls.
+- The exact p counts them in full. Only it is sure to keep an adjustment's false discovery rate.
 """
 
 from collections import defaultdict
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.stats import chi2, random_table
 
-from crowdval.analysis.inference import Floats, Integers
+from crowdval.analysis.inference import ALPHA, Floats, Integers
 
 _FIRST_DRAWS = 250
 _ENOUGH_BEYOND = 50  # random tables as extreme as the item's, for a p-value good to about 15%
@@ -23,9 +27,16 @@ _TIE = 1e-9
 _Sampler = Literal["boyett", "patefield"]
 
 
-def group_p_values(
+class GroupTests(NamedTuple):
+    """Each table's p-values. Both are NaN if no table with its totals would be significant."""
+
+    mid_p: Floats
+    exact_p: Floats
+
+
+def compare_groups(
     tables: list[Integers], rng: np.random.Generator, most_draws: int = 250_000
-) -> Floats:
+) -> GroupTests:
     """Test each table of groups by labels. Every row and column must have an answer."""
     alike = defaultdict(list)
     statistics = np.zeros(len(tables))
@@ -33,40 +44,49 @@ def group_p_values(
         groups, labels = table.sum(axis=1), table.sum(axis=0)
         statistics[index] = _chi_square(table, np.outer(groups, labels) / groups.sum())
         alike[tuple(sorted(groups.tolist())), tuple(sorted(labels.tolist()))].append(index)
-    p_values = np.zeros(len(tables))
+    mid_p, exact_p, least_p = np.zeros((3, len(tables)))
     unsettled = []
     for (rows, columns), indexes in alike.items():
         n = sum(rows)
         if rows[0] * columns[0] / n >= _WELL_FILLED:
             df = (len(rows) - 1) * (len(columns) - 1)
-            p_values[indexes] = chi2.sf(statistics[indexes] * (n - 1) / n, df)
+            mid_p[indexes] = exact_p[indexes] = chi2.sf(statistics[indexes] * (n - 1) / n, df)
         else:
             unsettled.append((rows, columns))
-    # Only small p-values need many draws, so each round draws ten times more for fewer tables.
+
+    def needs_more(indexes: list[int], draws: int) -> bool:
+        """Only small p-values need many draws, and totals that may or may not allow one."""
+        is_close = abs(least_p[indexes[0]] - ALPHA) < 4 * np.sqrt(ALPHA / draws)
+        return bool(is_close or mid_p[indexes].min() * draws < _ENOUGH_BEYOND)
+
+    # Each round draws ten times more, for fewer tables.
     draws = _FIRST_DRAWS
     while unsettled and draws <= most_draws:
         for totals in unsettled:
             indexes = alike[totals]
-            p_values[indexes] = _mid_p(statistics[indexes], *totals, draws, rng)
-        unsettled = [t for t in unsettled if p_values[alike[t]].min() * draws < _ENOUGH_BEYOND]
-        unsettled.sort(key=lambda totals: p_values[alike[totals]].min())
+            null = _null_statistics(*totals, draws, rng)
+            at_least = draws - np.searchsorted(null, statistics[indexes] - _TIE)
+            beyond = draws - np.searchsorted(null, statistics[indexes] + _TIE)
+            mid_p[indexes] = ((at_least + beyond) / 2 + 0.5) / (draws + 1)
+            exact_p[indexes] = (at_least + 1) / (draws + 1)
+            least_p[indexes] = np.mean(null > null[-1] - _TIE)
+        unsettled = [totals for totals in unsettled if needs_more(alike[totals], draws)]
+        unsettled.sort(key=lambda totals: mid_p[alike[totals]].min())
         draws *= 10
         cells = np.cumsum([draws * len(rows) * len(columns) for rows, columns in unsettled])
         unsettled = unsettled[: np.searchsorted(cells, _CELLS_A_ROUND)]
-    return p_values
+    is_testable = least_p < ALPHA
+    return GroupTests(np.where(is_testable, mid_p, np.nan), np.where(is_testable, exact_p, np.nan))
 
 
 def _chi_square(tables: Integers | Floats, expected: Floats) -> Floats:
     return np.asarray(((tables - expected) ** 2 / expected).sum(axis=(-2, -1)))
 
 
-def _mid_p(
-    observed: Floats,
-    rows: tuple[int, ...],
-    columns: tuple[int, ...],
-    draws: int,
-    rng: np.random.Generator,
+def _null_statistics(
+    rows: tuple[int, ...], columns: tuple[int, ...], draws: int, rng: np.random.Generator
 ) -> Floats:
+    """Give the chi-squares of random tables with these totals, in order."""
     expected = np.outer(rows, columns) / sum(rows)
     step = max(_CELLS_AT_ONCE // expected.size, 1)
     # Patefield's algorithm is the quicker only where there are many answers to a cell.
@@ -75,7 +95,4 @@ def _mid_p(
         random_table.rvs(rows, columns, size=min(step, draws - at), method=method, random_state=rng)
         for at in range(0, draws, step)
     ]
-    null = np.sort(np.concatenate([_chi_square(part, expected) for part in parts]))
-    at_least = draws - np.searchsorted(null, observed - _TIE)
-    beyond = draws - np.searchsorted(null, observed + _TIE)
-    return np.asarray(((at_least + beyond) / 2 + 0.5) / (draws + 1))
+    return np.sort(np.concatenate([_chi_square(part, expected) for part in parts]))

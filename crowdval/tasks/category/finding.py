@@ -16,6 +16,7 @@ from crowdval.tasks.category.question import LabeledQuestion
 SURE, LIKELY = 0.9, 0.7
 """The probabilities that divide items into sure, likely and doubtful ones."""
 
+_NEARLY_ALL, _ENOUGH_TO_DOUBT = 0.8, 5  # a share of a gold item's answers, and their number
 _TERMS = (
     (
         "Alpha",
@@ -74,7 +75,7 @@ def state_finding(
         *_labels(labeled),
         *_confused(own["confusions"]),
         *_contested(own["contested"]),
-        *_gold(labeled),
+        *_gold(labeled, main.consensus.is_lowered),
         *(_other_question(question.name, frames["agreement"]) for question in questions[1:]),
         *unrated_caution(frames["unrated_items"], None),
     ]
@@ -115,17 +116,29 @@ def _labels(labeled: pd.DataFrame) -> list[str]:
     return lines
 
 
-def _gold(labeled: pd.DataFrame) -> list[str]:
+def _gold(labeled: pd.DataFrame, is_lowered: bool) -> list[str]:
     gold = labeled[labeled["answer"] != ""]
+    has_probabilities = labeled["probability"].notna().any()
     if gold.empty:
-        return [_NO_GOLD] if labeled["probability"].notna().any() else []
+        return [_NO_GOLD] if has_probabilities else []
     right = {name: int((gold[name] == gold["answer"]).sum()) for name in ("label", "majority")}
     text = (
         f"On the {count(len(gold), 'gold item')}, the consensus is right for {right['label']:,} "
         f"and the majority for {right['majority']:,}."
     )
-    if gold["probability"].notna().all():
+    if is_lowered:
+        text += (
+            " That is fewer than the raters' agreement suggests, so every probability is lowered."
+        )
+    elif has_probabilities:
         text += f" The probabilities would have it right for {gold['probability'].sum():,.0f}."
+    is_overruled = (gold["majority"] != gold["answer"]) & (gold["majority_share"] >= _NEARLY_ALL)
+    doubted = gold.loc[is_overruled & (gold["n"] >= _ENOUGH_TO_DOUBT), "display"]
+    if len(doubted):
+        text += (
+            f" Check the answer of {listed(map(quoted, doubted), 3)}: at least {_NEARLY_ALL:.0%} "
+            "of raters agree on another label."
+        )
     return [text]
 
 
@@ -140,13 +153,21 @@ def _confused(pairs: pd.DataFrame) -> list[str]:
     ]
 
 
-def _contested(tested: pd.DataFrame) -> list[str]:
-    if tested.empty:
+def _contested(compared: pd.DataFrame) -> list[str]:
+    if compared.empty:
         return []
-    found = tested.loc[tested["contested"], "display"]
-    if found.empty:
-        return ["No item is shown to be contested between rater groups."]
-    return [f"Rater groups contest {count(len(found), 'item')}: {listed(map(quoted, found), 5)}."]
+    found = compared.loc[compared["contested"], "display"]
+    if len(found):
+        return [
+            f"Rater groups contest {count(len(found), 'item')}: {listed(map(quoted, found), 5)}."
+        ]
+    tested = int(compared["p_value"].notna().sum())
+    if not tested:
+        return ["Items have too few answers to tell whether rater groups contest any."]
+    text = f"No item is shown to be contested between rater groups, of {tested:,} tested."
+    if tested < len(compared):
+        text += f" On {len(compared) - tested:,} more, too few answers differ to tell."
+    return [text]
 
 
 def _other_question(name: str, agreement: pd.DataFrame) -> str:

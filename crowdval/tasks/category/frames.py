@@ -11,13 +11,14 @@ from crowdval.analysis.inference import ALPHA, TooLittleData, benjamini_hochberg
 from crowdval.analysis.nominal import nominal_alpha
 from crowdval.analysis.options import Options
 from crowdval.analysis.ratings import Answers
-from crowdval.tasks.category.contested import group_p_values
+from crowdval.tasks.category.contested import compare_groups
 from crowdval.tasks.category.question import LabeledQuestion
 from crowdval.tasks.category.shares import Shares, balanced_shares, wilson
 
 MOST_SHARES = 500_000
 """With more pairs of an item and a label, `item_shares` lists only those that somebody chose."""
 
+_UNTESTABLE = "however these answers fell among the groups, chance could explain it"
 _ITEM = ["theme", "item", "item_group"]
 
 
@@ -196,15 +197,16 @@ def contested(question: LabeledQuestion, seed: int) -> pd.DataFrame:
                 for code, own in zip(present, table.tolist(), strict=True)
             )
         )
-    p_values = group_p_values(tables, np.random.default_rng(seed))
-    adjusted = benjamini_hochberg(p_values)
+    tests = compare_groups(tables, np.random.default_rng(seed))
+    adjusted = benjamini_hochberg(tests.exact_p)
     frame = question.items.iloc[tested]
     frame = frame[_ITEM].assign(
         n=np.diff(starts)[tested],
         first_choices=pd.array(views, dtype="str"),
-        p_value=p_values,
+        p_value=tests.mid_p,
         p_adjusted=adjusted,
         contested=(adjusted < ALPHA) & np.array(is_split, dtype=bool),
         display=frame["display"],
+        reason=np.where(np.isnan(tests.mid_p), _UNTESTABLE, ""),
     )
     return frame.sort_values(["contested", "p_value"], ascending=[False, True], ignore_index=True)

@@ -41,7 +41,10 @@ class LabeledQuestion:
 
     @cached_property
     def consensus(self) -> Consensus:
-        return fit_consensus(self.answers)
+        gold = pd.Index(self.labels).get_indexer(pd.Index(self.items["answer"]))
+        # A right label that nobody gave has no code of its own, and the consensus missed it.
+        gold[(gold < 0) & (self.items["answer"] != "").to_numpy()] = len(self.labels)
+        return fit_consensus(self.answers, gold)
 
     def named(self, codes: Integers, known: Flags | bool = True) -> NDArray[np.object_]:
         """Spell label codes, with "" where no label is `known`."""

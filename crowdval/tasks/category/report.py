@@ -15,6 +15,7 @@ from crowdval.reporting.drawing import WantedFigure, draw_all
 from crowdval.reporting.page import Block, Bullets, Grid, bullets, folded, introduced
 from crowdval.reporting.wording import count, listed, quoted
 from crowdval.tasks.category.figure import label_figure
+from crowdval.tasks.category.trust import FEWEST_GOLD_TO_CALIBRATE
 from crowdval.tasks.results import TableResults
 from crowdval.vocabulary import UNSTATED
 
@@ -29,8 +30,8 @@ _RATERS = (
     "minority's view, so it excludes nobody."
 )
 _GROUPS = (
-    "Each item that two rater groups answered, and not all alike, is tested for a difference "
-    "between them. With few answers from each group, only stark differences can be shown."
+    "Each item on which enough answers differ is tested for a difference between the rater "
+    "groups. With few answers from each group, only stark differences can be shown."
 )
 
 
@@ -102,10 +103,13 @@ def methods_paragraph(results: TableResults, dataset: Dataset) -> str:
             f"{over}. Consensus labels come from a Dawid-Skene model with shrunken, leave-one-out "
             "confusion matrices, whose probabilities were tempered for errors that raters share."
         )
-    if len(results.contested):
+    if (results.item_labels["answer"] != "").sum() >= FEWEST_GOLD_TO_CALIBRATE:
+        sentences.append("The probabilities were calibrated on the gold items, downward only.")
+    if results.contested["p_value"].notna().any():
         sentences.append(
-            "We compared rater groups on each item by a permutation test of Pearson's chi-square "
-            "(mid-p), with the Benjamini-Hochberg adjustment."
+            "We compared rater groups by a permutation test of Pearson's chi-square, on each item "
+            "whose totals allowed a significant result. We give mid-p values, and adjusted the "
+            "exact ones by Benjamini and Hochberg's method."
         )
     return methods.paragraph(sentences, results.simulated)
 
@@ -162,8 +166,9 @@ def _contested(tested: pd.DataFrame, item: dict[str, Cell]) -> list[Grid]:
     labels = item | {"Each group's first choice": first_choices}
     values = {"p": p_value("p_value"), "Adjusted p": p_value("p_adjusted")}
     is_contested = tested["contested"].astype(bool)
+    others = tested[~is_contested & tested["p_value"].notna()]
     return grid("Contested items", tested[is_contested], labels, values) + folded(
-        grid("Items not shown to be contested", tested[~is_contested], labels, values)
+        grid("Items not shown to be contested", others, labels, values)
     )
 
 

@@ -10,7 +10,7 @@ from scipy.stats import binomtest, hypergeom
 import crowdval
 from crowdval.analysis.nominal import Labelings, nominal_alpha
 from crowdval.tasks.category.consensus import fit_consensus
-from crowdval.tasks.category.contested import group_p_values
+from crowdval.tasks.category.contested import compare_groups
 
 
 def analyze(rows, **options):
@@ -146,11 +146,57 @@ def test_only_an_item_on_which_groups_prefer_different_labels_is_contested():
     assert tested.loc["split", "first_choices"] == "left: a (19 of 20); right: b (19 of 20)"
 
 
-def test_the_test_of_groups_is_exact_and_rejects_one_null_in_twenty():
+def test_the_test_of_groups_is_exact():
+    tests = compare_groups([np.array([[5, 1], [1, 5]])], np.random.default_rng(0))
+    beyond, tied = 2 * hypergeom.sf(5, 12, 6, 6), 2 * hypergeom.pmf(5, 12, 6, 6)
+    assert tests.mid_p[0] == pytest.approx(beyond + tied / 2, rel=0.25)
+    assert tests.exact_p[0] == pytest.approx(beyond + tied, rel=0.25)
+
+
+@pytest.mark.parametrize("sizes", [(12, 6, 6), (3, 3, 3)])
+def test_the_test_of_groups_rejects_one_null_in_twenty(sizes):
     rng = np.random.default_rng(0)
-    exact = 2 * (hypergeom.sf(5, 12, 6, 6) + hypergeom.pmf(5, 12, 6, 6) / 2)
-    assert group_p_values([np.array([[5, 1], [1, 5]])], rng)[0] == pytest.approx(exact, rel=0.25)
-    tables = rng.multinomial([12, 6, 6], rng.dirichlet([1, 1, 1], (2000, 1)))
+    tables = rng.multinomial(sizes, rng.dirichlet([1, 1, 1], (4000, 1)))
     tables = [table[:, table.any(axis=0)] for table in tables]
-    p_values = group_p_values([t for t in tables if t.shape[1] > 1], rng, 2_500)
-    assert 0.03 < np.mean(p_values < 0.05) < 0.07
+    mid_p, exact_p = compare_groups([t for t in tables if t.shape[1] > 1], rng, 2_500)
+    tested = np.isfinite(mid_p)
+    assert 0.03 < np.mean(mid_p[tested] < 0.05) < 0.07
+    assert np.mean(exact_p[tested] < 0.05) < 0.055
+
+
+def test_with_too_few_answers_it_cannot_tell_whether_groups_differ():
+    sides = {"left": "a", "right": "b"}
+    results = analyze([(f"{g}{j}", i, sides[g], g) for i in "xyz" for g in sides for j in (1, 2)])
+    assert results.contested["p_value"].isna().all()
+    assert any("too few answers to tell" in line for line in results.finding.details)
+
+
+def test_the_probability_allows_for_items_that_mislead_their_raters():
+    rng = np.random.default_rng(0)
+    answers, truth = crowd(rng, np.ones(60), items=1500, each=10)
+    shares = rng.gamma(0.2 + np.eye(3)[truth])[answers.item]
+    label = (np.log(shares + 1e-12) + rng.gumbel(size=shares.shape)).argmax(axis=1)
+    chances = fit_consensus(Labelings(answers.item, answers.rater, label, 3)).probabilities
+    right = np.mean(chances.argmax(axis=1) == truth)
+    assert right < 0.85
+    assert chances.max(axis=1).mean() == pytest.approx(right, abs=0.04)
+
+
+def test_gold_items_lower_the_probabilities_of_a_misled_crowd_and_change_no_label():
+    rng = np.random.default_rng(0)
+    answers, seeming = crowd(rng, np.full(30, 0.8), items=1000)
+    truth = np.where(rng.random(1000) < 0.3, (seeming + 1) % 3, seeming)
+
+    def labeled(gold):
+        answer = np.where(answers.item < 200, gold[answers.item].astype(str), "")
+        rows = {"participant": answers.rater, "item": answers.item, "value": answers.label}
+        frame = pd.DataFrame(rows | {"answer": answer})
+        results = crowdval.analyze(frame, task="category", write=False).results
+        return results.item_labels, " ".join(results.finding.details)
+
+    (sound, _), (misled, details) = labeled(seeming), labeled(truth)
+    assert sound["label"].tolist() == misled["label"].tolist()
+    assert sound["probability"].mean() > 0.9
+    assert misled["probability"].mean() == pytest.approx(0.7, abs=0.07)
+    assert "every probability is lowered" in details
+    assert "Check the answer of" in details
