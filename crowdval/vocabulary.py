@@ -220,3 +220,15 @@ def find_theme(name: str, themes: Collection[str]) -> str | None:
     if theme_key(name) in themes:
         return theme_key(name)
     return next((theme for theme in themes if word_family(theme) == word_family(name)), None)
+
+
+# Reading
+
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+")
+_CHARACTERS_AN_UNSPACED_WORD = 1.6
+
+
+def count_words(text: str) -> int:
+    """Measure how much there is to read, also in scripts that put no spaces between words."""
+    unspaced = 0 if text.isascii() else sum(map(len, _UNSPACED.findall(text)))
+    return len(text.split()) + int(unspaced / _CHARACTERS_AN_UNSPACED_WORD)

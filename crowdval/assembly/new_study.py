@@ -1,11 +1,14 @@
 """Write a new study's items, and its settings if it has none."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 
 from crowdval.assembly.documents import task_template
 from crowdval.assembly.loading import read_settings
+from crowdval.assembly.pace import describe_pace, paced_settings
 from crowdval.errors import CrowdvalError
 from crowdval.model.storage import MANIFEST, read_manifest
 from crowdval.recruiters import RECRUITERS
@@ -15,7 +18,7 @@ from crowdval.study import Item, Study
 from crowdval.study.folder import ITEMS_FILE, SETTINGS_FILE
 from crowdval.study.items import COLUMNS, MAX_ITEMS, split_choices
 from crowdval.study.language import ENGLISH, Language, checked_tag, new_study_language
-from crowdval.study.origin import Origin, read_origin, write_origin
+from crowdval.study.origin import Origin, SampleRecord, read_origin, write_origin
 from crowdval.study.review import expectation, review_flags
 from crowdval.study.selection import ThemeItems
 from crowdval.tables import TableSource, origin_of, table_bytes, write_atomically
@@ -24,6 +27,27 @@ from crowdval.tasks import TASKS, task_named, task_of
 PREVIOUS_ITEMS_FILE = "items.previous.csv"
 
 _SHOWN_ITEMS = 10
+
+
+@dataclass(frozen=True)
+class SampleWording:
+    """What a sample's new ``study.toml`` asks.
+
+    Attributes:
+        questions: The user's own; for best-worst, of the most and of the least.
+        labels: The answers of a category, or the points of a scale.
+        asks_leaning: Whether it is the usual question of left and right.
+        needs_question: Whether the labels alone would leave raters guessing.
+        has_groups: Whether raters are asked for their politics, and balanced by it.
+        is_masked: Whether raters will meet a mask.
+    """
+
+    questions: tuple[str, ...]
+    labels: tuple[str, ...]
+    asks_leaning: bool
+    needs_question: bool
+    has_groups: bool
+    is_masked: bool
 
 
 @dataclass(frozen=True)
@@ -39,6 +63,9 @@ class BuiltItems:
         previous: Where the items that these replaced were kept, if they differed.
         notes: What the items or the settings leave out, a sentence each.
         expectation: What the model's own scores predict of its nearest words.
+        sample: For a sample of a corpus, what was drawn from what.
+        masked: For each item of a sample, the names and tags that raters do not see.
+        predictions: For each item of a sample, the first model's.
     """
 
     path: Path
@@ -50,6 +77,9 @@ class BuiltItems:
     previous: Path | None
     notes: tuple[str, ...]
     expectation: str | None
+    sample: SampleRecord | None = None
+    masked: tuple[tuple[str, ...], ...] = ()
+    predictions: tuple[str | float, ...] = ()
 
     def __repr__(self) -> str:
         model = f" with model {self.model}" if self.model else ""
@@ -57,7 +87,9 @@ class BuiltItems:
             f"{len(self.items):,} items in {self.path}{model}, for about "
             f"{self.participants:,} participants.",
             *(
-                f"  {item.theme:16} {item.item_group:14} {item.shown[:50]}"
+                f"  {item.item:10} {item.shown[:70]}"
+                if self.sample
+                else f"  {item.theme:16} {item.item_group:14} {item.shown[:50]}"
                 for item in self.items[:_SHOWN_ITEMS]
             ),
             *self.notes,
@@ -134,6 +166,7 @@ def write_study(
     item_language: str = ENGLISH,
     recruiter: str | None = None,
     language: str | None = None,
+    wording: SampleWording | None = None,
 ) -> BuiltItems:
     """Write ``items.csv`` and its record, and ``study.toml`` if there is none."""
     if not 0 < len(items) <= MAX_ITEMS:
@@ -141,17 +174,24 @@ def write_study(
     if recruiter is not None and recruiter not in RECRUITERS:
         raise CrowdvalError(f"There is no recruiter {recruiter!r}. Use {' or '.join(RECRUITERS)}.")
     task, is_new = task_for(folder, task), not (folder / SETTINGS_FILE).exists()
-    labels = _checked_labels(labels, task, needed=is_new)
+    labels = _checked_labels(labels, task, needed=is_new and not wording)
     if is_new:
-        write_default_settings(
+        write_settings = partial(
+            write_default_settings,
             folder / SETTINGS_FILE,
             items,
             task,
-            labels=labels,
+            labels=wording.labels if wording else labels,
             recruiter=recruiter or "prolific",
             language=new_study_language(folder, language, item_language),
+            wording=wording,
         )
+        write_settings()
+        if wording:  # The time for a page depends on the question, so that is read back first.
+            write_settings(pace=paced_settings(_study_with(folder, items, is_new)))
     study = _study_with(folder, items, is_new)
+    if wording:
+        task_of(study).check_items()
     if labels and labels != task_of(study).labels:
         raise CrowdvalError(
             f"{folder / SETTINGS_FILE} already has other labels, and is never changed for you; "
@@ -180,7 +220,18 @@ def write_study(
             f"The survey is in {spoken.english_name}, but the model's words are not. Train a model "
             "on a corpus in that language, bring your own items with --from, or change --language."
         )
-    if origin.model and (unscored := sum(i.score is None and not i.options for i in items)):
+    if wording:
+        notes += describe_pace(study)
+    if blanks := study.unwritten_question():
+        notes.append(
+            f"crowdval cannot know what the predictions measure. Fill in {', '.join(blanks)} in "
+            f"{SETTINGS_FILE}; until then the survey is not served."
+        )
+    if (
+        origin.model
+        and not wording
+        and (unscored := sum(i.score is None and not i.options for i in items))
+    ):
         notes.append(f"Items with no score, as the corpus seldom has them: {unscored}.")
 
     path, previous = folder / ITEMS_FILE, None
@@ -195,12 +246,13 @@ def write_study(
         path=path,
         model=origin.model,
         items=study.items,
-        flags=tuple(review_flags(items, names, item_language)),
+        flags=() if wording else tuple(review_flags(items, names, item_language)),
         themes=tuple(themes),
         participants=study.participants_needed,
         previous=previous,
         notes=tuple(notes),
         expectation=expectation(items) if origin.model else None,
+        sample=origin.sample,
     )
 
 
@@ -253,11 +305,20 @@ def write_default_settings(
     recruiter: str = "prolific",
     language: Language | None = None,
     labels: Sequence[str] = (),
+    wording: SampleWording | None = None,
+    pace: Mapping[str, float] | None = None,
 ) -> None:
     """Write a commented ``study.toml`` that suits these items."""
     recruits, language = RECRUITERS[recruiter], language or Language()
+    values = TASKS[task].defaults_for(items) | dict(pace or {})
+    if wording:
+        values["sentences"] = True
+    is_political = wording is None or wording.has_groups
     text = task_template(TASKS[task], "study.toml.jinja").render(
-        TASKS[task].defaults_for(items),
+        values,
+        sample=wording,
+        political=is_political,
+        quoted=partial(json.dumps, ensure_ascii=False),
         task=task,
         labels=labels,
         recruiter_name=recruiter,
@@ -265,6 +326,6 @@ def write_default_settings(
         id_name=language.gettext(recruits.id_name),
         language=language,
         _=language.toml,
-        recruiter_settings=recruits.default_settings(language),
+        recruiter_settings=recruits.default_settings(language, is_political),
     )
     write_atomically(path, text.encode())

@@ -1,5 +1,7 @@
 """``crowdval build-items``."""
 
+import math
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +15,20 @@ from crowdval.cli._options import (
     study_option,
     task_option,
 )
+from crowdval.cli._progress import progress_bars
 from crowdval.cli._tables import print_table
 
 if TYPE_CHECKING:
     from crowdval.assembly.new_study import BuiltItems
+    from crowdval.study.origin import SampleRecord
 
 _FILE = click.Path(path_type=Path)
 _COUNT = click.IntRange(0, 1_000)
 _WITH_OWN_ITEMS = ("study", "task", "labels", "model", "recruiter", "language", "encoding")
+_OF_A_SAMPLE = (
+    *("size", "unit", "prediction_columns", "question", "rater_groups", "blind"),
+    *("text_column", "author_column", "name_column"),
+)
 _MOST_ROWS = 300
 _WIDEST = 50
 
@@ -28,9 +36,64 @@ _WIDEST = 50
 @click.command("build-items")
 @study_option
 @task_option
-@click.option("--labels", default="", metavar="'A|B|C'", help="The answers of the task category.")
+@click.option(
+    "--labels",
+    default="",
+    metavar="'A|B|C'",
+    help="The answers of the task category. For a sample's likert scale, a label a point.",
+)
 @model_option
 @click.option("--from", "source", type=_FILE, help="Use your own table of items.")
+@click.option(
+    "--sample",
+    type=_FILE,
+    multiple=True,
+    metavar="CORPUS",
+    help="Draw texts from a corpus, to test a model's predictions of them. More files may follow.",
+)
+@click.argument("more_files", nargs=-1, type=_FILE, metavar="")
+@click.option(
+    "--size", type=int, metavar="N", help="How many to draw.  [default: 300, or fewer long ones]"
+)
+@click.option(
+    "--unit",
+    type=click.Choice(["sentence", "passage", "document"]),
+    default="passage",
+    show_default=True,
+    help="What to draw. A passage is whole sentences, about 60 words.",
+)
+@click.option(
+    "--prediction-column",
+    "prediction_columns",
+    multiple=True,
+    metavar="NAME",
+    help="The corpus's column with a model's numbers or labels; repeat it for several models.  "
+    "[default: --model scores each unit]",
+)
+@click.option(
+    "--question",
+    multiple=True,
+    metavar="TEXT",
+    help="What raters of a sample are asked. For best-worst give two: the most, then the least.",
+)
+@click.option(
+    "--rater-groups",
+    type=click.Choice(["political", "none"]),
+    help="Whether to balance a sample's raters by their politics.  "
+    "[default: only for a crowdval model]",
+)
+@click.option(
+    "--blind/--no-blind",
+    default=True,
+    help="Mask the author's name and party tags in a sample.  [default: blind]",
+)
+@click.option(
+    "--text-column", default="text", metavar="NAME", help="The corpus's texts.  [default: text]"
+)
+@click.option("--author-column", metavar="NAME", help="Who wrote each.  [default: author]")
+@click.option(
+    "--name-column", metavar="NAME", help="Their names, if authors are ids.  [default: author_name]"
+)
 @click.option(
     "--topics",
     type=_FILE,
@@ -91,27 +154,88 @@ _WIDEST = 50
 @encoding_option
 @seed_option
 @click.pass_context
-def command(context: click.Context, /, source: Path | None, **options: Any) -> None:
+def command(
+    context: click.Context,
+    /,
+    sample: tuple[Path, ...],
+    more_files: tuple[Path, ...],
+    **options: Any,
+) -> None:
     """Write items.csv, and study.toml if there is none.
 
     \b
     Example:
       crowdval build-items --themes gun,immigration
       crowdval build-items --topics topics.csv
+      crowdval build-items --sample reviews.csv --size 300 --prediction-column gpt
     """
+    shared = {name: options.pop(name) for name in _WITH_OWN_ITEMS}
+    of_sample = {name: options.pop(name) for name in _OF_A_SAMPLE}
+    if sample:
+        from crowdval.jobs.sample_items import sample_items
+
+        seed = options.pop("seed")
+        _refuse_given(context, options, "does not apply to a sample; drop it or --sample")
+        with progress_bars() as progress:
+            corpus = [*sample, *more_files]
+            built = sample_items(corpus, **shared, **of_sample, seed=seed, progress=progress)
+        _show(built)
+        return
     from crowdval.jobs.build_items import build_items, import_items
 
-    shared = {name: options.pop(name) for name in _WITH_OWN_ITEMS}
+    if more_files:
+        raise click.UsageError(f"{more_files[0]} follows no option; put --sample or --from first.")
+    _refuse_given(context, of_sample, "is for a sample of a corpus; drop it, or add --sample")
+    source = options.pop("source")
     if source is None:
         themes = [name for name in (options.pop("themes") or "").split(",") if name.strip()]
         _show(build_items(themes=themes, **shared, **options))
         return
-    for name in options:
-        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
-            raise click.ClickException(
-                f"--{name.replace('_', '-')} does not apply to your own items; drop it or --from."
-            )
+    _refuse_given(context, options, "does not apply to your own items; drop it or --from")
     _show(import_items(source, **shared))
+
+
+def _refuse_given(context: click.Context, names: Collection[str], why: str) -> None:
+    for option in context.command.params:
+        name = option.name or ""
+        if name in names and context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.ClickException(f"{[*option.opts, *option.secondary_opts][-1]} {why}.")
+
+
+def _list_sample(built: "BuiltItems") -> None:
+    lines: list[tuple[str, ...]] = [("item", "author", "prediction", "text", "masked", "check")]
+    for index, item in enumerate(built.items):
+        predicted = built.predictions[index] if built.predictions else ""
+        if isinstance(predicted, float):
+            predicted = "" if math.isnan(predicted) else f"{predicted:.3g}"
+        masked = "; ".join(dict.fromkeys(map(_short, built.masked[index])))
+        cells = (item.item, item.author, str(predicted), item.shown)
+        lines.append((*map(_short, cells), masked, ", ".join(built.flags[index])))
+    if len(built.items) > _MOST_ROWS:
+        lines = [line for line in lines if line[-2] or line[-1]]
+        click.echo("Too many items to list; these are the masked and the flagged ones.")
+    _print_filled_columns(lines)
+
+
+def _print_filled_columns(lines: Sequence[Sequence[str]]) -> None:
+    columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
+    print_table([column[0] for column in columns], list(zip(*columns, strict=True))[1:])
+
+
+def _describe_sample(built: "BuiltItems", sample: "SampleRecord") -> None:
+    chances = [item.probability or 0 for item in built.items]
+    authors = len({item.author for item in built.items} - {""})
+    whose = f" by {authors:,} authors" if authors > 1 else ""
+    click.echo(
+        f"Drew {sample.size:,} {sample.unit}s{whose} from the {sample.units:,} in {sample.corpus}, "
+        f"with probabilities from {min(chances):.2g} to {max(chances):.2g}."
+    )
+    if sample.blinded:
+        click.echo(
+            f"Items in which a name or a party tag was masked: {sum(map(bool, built.masked)):,}."
+        )
+    else:
+        click.echo("Nothing was masked, so raters may judge a name or a party, and not the text.")
 
 
 def _list_items(built: "BuiltItems") -> None:
@@ -124,8 +248,7 @@ def _list_items(built: "BuiltItems") -> None:
         distance, score = ("" if x is None else f"{x:.3f}" for x in (item.distance, item.score))
         shown = _short(item.shown)
         lines.append((item.theme, item.item_group, shown, distance, score, ", ".join(flags)))
-    columns = [column for column in zip(*lines, strict=True) if any(column[1:])]
-    print_table([column[0] for column in columns], list(zip(*columns, strict=True))[1:])
+    _print_filled_columns(lines)
 
 
 def _list_topics(built: "BuiltItems") -> None:
@@ -145,11 +268,15 @@ def _short(text: str) -> str:
 
 
 def _show(built: "BuiltItems") -> None:
-    if all(item.options for item in built.items):
+    if built.sample:
+        _list_sample(built)
+    elif all(item.options for item in built.items):
         _list_topics(built)
     else:
         _list_items(built)
     click.echo()
+    if built.sample:
+        _describe_sample(built, built.sample)
     for theme in built.themes:
         total = sum(item.item_group == "neighborhood" for item in theme.items)
         click.echo(

@@ -146,7 +146,7 @@ class Link(Recruiter):
         return {derive(f"assistant {_plain_name(name)}")[:20]: name for name in names}
 
     @classmethod
-    def default_settings(cls, language: Language = US_ENGLISH) -> str:
+    def default_settings(cls, language: Language = US_ENGLISH, political: bool = True) -> str:
         text = _DEFAULT_SETTINGS.replace("USD", local_currency(language))
         return text.replace("{study_code}", secrets.token_hex(8))
 

@@ -12,6 +12,7 @@ from crowdval.study.section import Section
 from crowdval.tasks import task_of
 
 _SECONDS_OUTSIDE_ITEMS = 150
+_MOST_SECONDS_A_CHECK = 15  # However long the items are, a check has no text to read.
 _SIGNS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
@@ -38,8 +39,8 @@ class Pay(Section):
         """The time to advertise: ``minutes`` if it is set, else an estimate from the pages."""
         if self.minutes:
             return math.ceil(self.minutes)
-        pages = study.pages_each + study.settings.attention_checks
-        return math.ceil((_SECONDS_OUTSIDE_ITEMS + pages * task_of(study).seconds_per_page()) / 60)
+        on_items = study.pages_each * task_of(study).seconds_per_page()
+        return math.ceil((seconds_besides_items(study) + on_items) / 60)
 
     def reward(self, minutes: float) -> int:
         """One participant's reward. Whole minutes are advertised, so those are what is paid."""
@@ -61,6 +62,12 @@ class Pay(Section):
     def money(self, cents: float) -> str:
         """Write an amount in the study's currency, such as ``$1,234.50``."""
         return write_money(cents, self.currency)
+
+
+def seconds_besides_items(study: Study) -> float:
+    """Guess the time for consent, the questions about the rater and the attention checks."""
+    check = min(task_of(study).seconds_per_page(), _MOST_SECONDS_A_CHECK)
+    return _SECONDS_OUTSIDE_ITEMS + study.settings.attention_checks * check
 
 
 def local_currency(language: Language) -> str:

@@ -91,8 +91,8 @@ class Recruiter(ABC):
 
     @classmethod
     @abstractmethod
-    def default_settings(cls, language: Language = US_ENGLISH) -> str:
-        """Write the recruiter's tables of a new ``study.toml``."""
+    def default_settings(cls, language: Language = US_ENGLISH, political: bool = True) -> str:
+        """Write the recruiter's tables of a new ``study.toml``, on politics or not."""
 
     @classmethod
     def least_reservation_minutes(cls, settings: RecruiterSettings) -> float:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from crowdval.errors import CrowdvalError
 from crowdval.study.items import Item
 from crowdval.study.language import Language, load_language
 from crowdval.study.settings import RecruiterSettings, Settings, TaskSettings
@@ -84,7 +85,31 @@ class Study:
         settings = self.settings
         texts = [settings.title, settings.consent.text, settings.instructions, settings.debrief]
         texts += self.recruiter_settings.public_texts()
-        return list(dict.fromkeys(re.findall(r"\[\[.*?\]\]", "\n".join(texts), re.DOTALL)))
+        return _blanks_in(texts) + self.unwritten_question()
+
+    def unwritten_question(self) -> list[str]:
+        """List the blanks in what is asked of the items, which the first answer would fix."""
+        return _blanks_in(_texts_in(self.task_settings.model_dump()))
+
+    def refuse_unwritten_question(self) -> None:
+        """Raise if real people would be asked a question that nobody has written."""
+        if blanks := self.unwritten_question():
+            raise CrowdvalError(
+                f"{SETTINGS_FILE}: the question still has placeholders ({', '.join(blanks)}); "
+                "write what raters should judge, in the terms that your model was given."
+            )
+
+
+def _texts_in(value: object) -> list[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [text for inner in value for text in _texts_in(inner)]
+    return [value] if isinstance(value, str) else []
+
+
+def _blanks_in(texts: list[str]) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"\[\[.*?\]\]", "\n".join(texts), re.DOTALL)))
 
 
 def raters_needed(ratings: int, items_each: int) -> int:

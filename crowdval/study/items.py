@@ -6,7 +6,14 @@ from pathlib import Path
 
 from crowdval.errors import CrowdvalError
 from crowdval.tables import TableSource, read_batches, read_table, table_bytes, write_atomically
-from crowdval.vocabulary import CONTROL, GOLD, ITEM_GROUP_SPELLINGS, NEIGHBORHOOD, REFERENCES
+from crowdval.vocabulary import (
+    CONTROL,
+    GOLD,
+    ITEM_GROUP_SPELLINGS,
+    NEIGHBORHOOD,
+    REFERENCES,
+    count_words,
+)
 
 MAX_ITEMS = 20_000
 MAX_ITEM_CHARACTERS = 5_000
@@ -47,6 +54,11 @@ class Item:
     def shown(self) -> str:
         """The text that raters see."""
         return self.display or self.item
+
+    @property
+    def words(self) -> int:
+        """How much there is to read."""
+        return count_words(self.shown)
 
     @property
     def offered(self) -> tuple[str, ...]:

@@ -48,7 +48,7 @@ def write_table(
     check_table_output(path, marks=columns if marks is None else marks, what=what, inputs=inputs)
     path = Path(path)
     if separator := _SEPARATORS.get(path.suffix.lower()):
-        write_atomically(path, _delimited_chunks(columns, rows, separator))
+        write_atomically(path, delimited_chunks(columns, rows, separator))
     else:
         write_atomically(path, file_bytes(path, columns, rows))
 
@@ -75,11 +75,11 @@ def table_bytes(
     columns: Sequence[str], rows: Iterable[Sequence[object]], separator: str = ","
 ) -> bytes:
     """Return a table as UTF-8 CSV."""
-    return b"".join(_delimited_chunks(columns, rows, separator))
+    return b"".join(delimited_chunks(columns, rows, separator))
 
 
-def _delimited_chunks(
-    columns: Sequence[str], rows: Iterable[Sequence[object]], separator: str
+def delimited_chunks(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], separator: str = ","
 ) -> Iterator[bytes]:
     """Yield a CSV file in pieces. The rows wait on disk until it is known how the file begins."""
     lines, only_ascii = chain([columns], rows), True

@@ -69,14 +69,18 @@ class Prolific(Recruiter):
             self._links = SecureLinks(address, recruiting.keys_url, recruiting.workspace_id)
 
     @classmethod
-    def default_settings(cls, language: Language = US_ENGLISH) -> str:
+    def default_settings(cls, language: Language = US_ENGLISH, political: bool = True) -> str:
         text = (files("crowdval.recruiters.prolific") / "study.toml.jinja").read_text("utf-8")
         template: Template = Template(text, trim_blocks=True, keep_trailing_newline=True)
+        defaults, warning = local_defaults(language), CONTENT_WARNING
+        if not political:
+            defaults["screener"] = ""
+            warning = translatable("The texts were written by other people, and some may offend.")
         return template.render(
             code=_new_code,
             language=language,
-            defaults=local_defaults(language),
-            content_warning=language.toml(CONTENT_WARNING),
+            defaults=defaults,
+            content_warning=language.toml(warning),
         )
 
     def entry_links(self) -> dict[str, str]:

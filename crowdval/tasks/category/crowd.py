@@ -9,6 +9,7 @@ from crowdval.analysis.inference import Floats
 from crowdval.study import Item, Study
 from crowdval.tasks.category.settings import LabelQuestion, questions_of
 from crowdval.tasks.crowd import GOLD_ACCURACY, Answerer, Choices, Crowd, ShownPage, lost
+from crowdval.tasks.following import predicted_labels
 from crowdval.vocabulary import UNSURE
 
 _LEGEND = re.compile(r"<legend[^>]*>([^<]*)")
@@ -25,6 +26,7 @@ class CategoryCrowd(Crowd):
         self._groups = list(study.settings.rater_group.groups)
         self._questions = questions_of(study)
         rng = np.random.default_rng(seed)
+        self._predicted = predicted_labels(study, rng)
         self.truths = {q.name: self._draw_shares(q, rng) for q in self._questions}
         self._indexes = {
             (" ".join(item.theme.replace("_", " ").split()), " ".join(item.shown.split())): index
@@ -32,11 +34,14 @@ class CategoryCrowd(Crowd):
         }
 
     def _draw_shares(self, question: LabelQuestion, rng: np.random.Generator) -> Floats:
-        """Give each item a usual label: the one that its group is named after, if there is one."""
+        """Give each item a usual label: the predicted one, or that of its group's name, if any."""
         labels, n_items = question.labels, len(self._items)
         named = [question.label_for(item.item_group) for item in self._items]
         others = [label for label in labels if label not in named] or list(labels)
         usual = [labels.index(label or others[rng.integers(len(others))]) for label in named]
+        for index, item in enumerate(self._items):
+            if predicted := question.label_for(self._predicted.get(item.item, "")):
+                usual[index] = labels.index(predicted)
         is_usual = np.eye(len(labels))[usual]
         shares = rng.gamma(3 * is_usual + 1 / len(labels))
         shares /= shares.sum(axis=1, keepdims=True)

@@ -11,8 +11,10 @@ from crowdval.tasks.comparing.pages import BEST, WORST
 from crowdval.tasks.comparing.task import CHECK_OPTIONS
 from crowdval.tasks.comparing.truth import ChoiceModel, draw_picks
 from crowdval.tasks.crowd import Answerer, Choices, Crowd, ShownPage
+from crowdval.tasks.following import predicted_positions
 
 _GOLD_POSITIONS = {BEST: 5.0, WORST: -5.0}
+_LOG_ODDS_TO_AN_END = 3.0
 _LETTER = re.compile(rf"\b[{CHECK_OPTIONS}]\b")
 
 
@@ -23,7 +25,10 @@ class ComparingCrowd(Crowd):
         self._items, self._fields = study.items, fields
         self._slots = study.task_settings.items_per_page
         self._model = replace(ChoiceModel(), careless=0)  # A rehearsal sends its own.
-        positions = self._model.draw_positions(study.items, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        positions = self._model.draw_positions(study.items, rng)
+        if sampled := predicted_positions(study.items, None, rng):
+            positions = _LOG_ODDS_TO_AN_END * np.array(sampled)
         for index, item in enumerate(study.items):
             positions[index] = _GOLD_POSITIONS.get(item.answer.casefold(), positions[index])
         self.truths = {"position": positions - positions.mean()}

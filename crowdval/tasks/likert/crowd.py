@@ -2,11 +2,13 @@
 
 import html
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from crowdval.study import Item, Study
 from crowdval.tasks.crowd import GOLD_ACCURACY, Answerer, Choices, Crowd, ShownPage, lost
+from crowdval.tasks.following import predicted_positions
 from crowdval.tasks.likert.gold import right_points
 from crowdval.tasks.likert.scale import scale_of
 from crowdval.tasks.likert.settings import questions_of
@@ -37,6 +39,9 @@ class LikertCrowd(Crowd):
             )
             for question in questions_of(study)
         }
+        if sampled := predicted_positions(study.items, len(self._first_points), rng):
+            name, rater_model = questions_of(study)[0].name, model or RaterModel(noise_sd=0.3)
+            self.truths[name] = replace(self.truths[name].centered_on(sampled), model=rater_model)
         self._indexes = {
             (" ".join(item.theme.replace("_", " ").split()), " ".join(item.shown.split())): index
             for index, item in enumerate(study.items)

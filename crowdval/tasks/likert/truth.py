@@ -10,7 +10,7 @@ by construction and are evidence of nothing.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -48,6 +48,10 @@ class Truth:
     model: RaterModel
     points: int
     latent: Floats
+
+    def centered_on(self, positions: Sequence[float]) -> "Truth":
+        """Move the items to these positions. The rater groups differ as much as before."""
+        return replace(self, latent=self.latent - self.latent[AVERAGE_GROUP] + np.array(positions))
 
     def draw_raters(self, count: int, rng: np.random.Generator) -> Floats:
         """Draw each rater's own tendency to answer high or low."""

@@ -1,0 +1,1 @@
+"""Hide from raters who wrote a text: its author's name, and party tags."""
