@@ -16,8 +16,9 @@ import patsy
 from patsy.parse_formula import parse_formula
 from scipy import sparse
 
-from crowdval.analysis.estimates.columns import as_categories, as_numbers, column_of
+from crowdval.analysis.estimates.columns import as_groups, as_numbers
 from crowdval.analysis.inference import Flags, Floats
+from crowdval.analysis.validation.predictions import Predictions
 from crowdval.errors import CrowdvalError
 from crowdval.reporting.wording import listed, quoted
 
@@ -134,7 +135,7 @@ def _name(node: ast.expr) -> str:
     return ""
 
 
-def design_matrix(formula: Formula, corpus: pd.DataFrame) -> tuple[Any, list[str], Flags]:
+def design_matrix(formula: Formula, corpus: Predictions) -> tuple[Any, list[str], Flags]:
     """Code the corpus's columns as statsmodels would.
 
     Returns:
@@ -172,14 +173,14 @@ def _check_size(coefficients: float, codes: tuple[str, ...]) -> None:
         )
 
 
-def _values(factor: Factor, corpus: pd.DataFrame) -> Any:
+def _values(factor: Factor, corpus: Predictions) -> Any:
     """Compute a factor: categories for text or `C`, and otherwise numbers."""
-    column = column_of(corpus, factor.column, "--formula")
-    numbers = None if factor.transform == "C" else as_numbers(column)
+    column = corpus.column(factor.column)
+    numbers = None if factor.transform == "C" else as_numbers(factor.column, column)
     if numbers is None and (factor.transform not in ("", "C") or factor.power > 1):
         raise CrowdvalError(f"--formula needs numbers in {quoted(factor.column)}, which has text.")
     if numbers is None:
-        return _with_reference(as_categories(column), factor)
+        return _with_reference(as_groups(factor.column, column), factor)
     with np.errstate(all="ignore"):
         result = _TRANSFORMS.get(factor.transform, np.asarray)(numbers) ** factor.power
     if (np.isfinite(result) != np.isfinite(numbers)).any():
