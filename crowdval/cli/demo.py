@@ -20,6 +20,9 @@ from crowdval.cli._progress import progress_bars
     help="A new folder, or that of an earlier demo.",
 )
 @task_option
+@click.option(
+    "--sample", is_flag=True, help="Test the model on passages of State of the Union addresses."
+)
 @click.option("--train", is_flag=True, help="First train on the State of the Union addresses.")
 @click.option(
     "--participants",
@@ -33,6 +36,7 @@ def command(**options: Any) -> None:
     \b
     Example:
       crowdval demo
+      crowdval demo --sample --task category
     """
     from crowdval.jobs.demo import demo
 
@@ -41,9 +45,15 @@ def command(**options: Any) -> None:
     # `make demo` runs in an environment that the user's shell has not activated.
     program = "crowdval" if which("crowdval") else f"{sys.executable} -m crowdval"
     folder = f'"{result.folder}"' if " " in str(result.folder) else result.folder
+    what = f"{len(result.items.items)} items from model {result.items.model}"
+    if drawn := result.items.sample:
+        what = (
+            f"{drawn.size} of the {drawn.units:,} passages in {drawn.documents} State of the Union "
+            f"addresses, as scored by model {result.items.model}"
+        )
     click.echo(
-        f"\n{result.rehearsal.participants:,} SIMULATED raters judged {len(result.items.items)} "
-        f"items from model {result.items.model}. Their answers say nothing about the model.\n"
+        f"\n{result.rehearsal.participants:,} SIMULATED raters judged {what}. "
+        "Their answers say nothing about the model.\n"
         f"{result.report.results.finding.sentence}\n\n"
         f"Report: {result.report.path}\n"
         "To take the survey yourself, run this and open the preview link that it prints:\n"

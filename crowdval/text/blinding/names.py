@@ -26,7 +26,7 @@ _SAID_OF_A_PERSON = words("""
     yesterday first sought fought left became continues believes serves says adds asks calls chairs
     introduces announces joins leads urges votes supports opposes writes sits represents applauds
     praises thanks works wants hopes plans remains speaks states notes argues demands pushes secures
-    statement
+    statement again already always never often still
 """)
 _FIXED_PHRASES = regex.compile(
     r"Green (?:New Deal|Card|Beret|Bay)|White House|Capitol Hill|Long (?:Island|Beach)|Wall Street"
@@ -35,6 +35,12 @@ _FIXED_PHRASES = regex.compile(
     regex.IGNORECASE,
 )
 _DETERMINERS = words("a an the this that our their its")
+_AFTER_A_VERB = _DETERMINERS | words("his her to")
+_AFTER_A_PLURAL = words("are can could do have may must need of should were will would")
+_USUAL_PLURALS = words("""
+    adults banks bonds caps ceilings changes children controls cuts families farmers hikes hours
+    increases jobs kids lines parents spaces spikes students tags voters workers
+""")
 _GERMAN_ARTICLES = words("der die das des dem den ein eine einer eines einem einen kein keine")
 _ADDRESS = regex.compile(
     r"(?:https?://|www\.|[@#])[^\s()<>\"]*[\w/]|\b[\w.+-]+@[\w.-]*\w"
@@ -45,7 +51,8 @@ _WORD_BEFORE = regex.compile(
     r"(?r)([\p{L}'][\p{L}\p{M}']*)(\.?[\"\u201d)]?(?:[ -]| [\"\u201c(]|))\Z"
 )
 _WORD_AFTER = regex.compile(r" ([\p{L}\p{M}]+)")
-_NAME_END = regex.compile(r",? (?:Jr|Sr|JR|SR|III|II)\b")
+# A district, as in "Lee (CA-12)", tells who is meant as well as the name does.
+_NAME_END = regex.compile(r"(?:,? (?:Jr|Sr|JR|SR|III|II)\b)?(?:\.? \([A-Z]{2}-(?:\d\d?|AL)\))?")
 _SENTENCE_START = regex.compile(r"(?r)(?:\A|[.!?:\n\u2022])[\s\"\u201c\u201d']*\Z")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]")
 _DICTIONARIES = DefaultDictionaryFactory()
@@ -172,6 +179,11 @@ class NameSearch:
             return False
         after = self._word_after(stop)
         is_verb = after in _SAID_OF_A_PERSON or after.endswith(("ed", "ly"))
+        if after.endswith("s") and after not in _USUAL_PLURALS:  # A plural, or a verb.
+            following = self._word_after(stop + 1 + len(after))
+            is_repeated = self._text.count(self._text[start:stop]) > 1
+            is_likely_a_verb = is_repeated and following not in _AFTER_A_PLURAL
+            is_verb = is_verb or is_likely_a_verb or following in _AFTER_A_VERB
         opens = _SENTENCE_START.search(self._text[:start]) is not None
         return opens and after.islower() and not is_verb
 

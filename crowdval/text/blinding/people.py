@@ -28,12 +28,13 @@ _SEVERAL_PEOPLE = regex.compile(r"[;&|]| and ")
 _NAME = r"\p{Lu}[\p{L}'-]*\p{L}"
 _INTRODUCED = regex.compile(
     r"\b(?:Rep\.?|Sen\.?|Senator|Representative|Congress(?:man|woman|member)|Governor|Mayor|"
-    rf"said|By|[Mm]y name is) ((?:(?:\p{{Lu}}\.|{_NAME}) ){{0,3}}{_NAME})\b"
-    rf"|\b({_NAME}) (?:said|MP)\b"
+    r"Speaker|Leader|Congresista|Senadora?|"
+    rf"said|By|[Mm]y name is) ((?:(?:\p{{Lu}}\.|[\"\u201c]?{_NAME}[\"\u201d]?) ){{0,3}}{_NAME})\b"
+    rf"|\b({_NAME}) (?:said|MP)\b|\b(\p{{L}}+)\.(?:house|senate)\.gov"
 )
-_NO_NAMES = TITLES | SUFFIXES | words("he she they it we you who that the us")
+_NO_NAMES = TITLES | SUFFIXES | words("he she they it we you who that the us www mail")
 _FEWEST_DOCUMENTS = 0.1  # The share of an author's documents that must introduce a name.
-_CLOSE_RIVAL = 0.6
+_CLOSE_RIVAL = 0.5
 
 
 class _PlainLetters(dict[int, str]):
@@ -126,7 +127,7 @@ class NameFinder:
         """Take in one of the author's documents."""
         surnames = set()
         for found in _INTRODUCED.finditer(without_accents(text)):
-            name = (found[1] or found[2]).removesuffix("'s")
+            name = (found[1] or found[2] or found[3]).removesuffix("'s")
             parts = [part for part in name.split() if part.lower() not in _NO_NAMES]
             if parts:
                 surnames.add(parts[-1].lower())

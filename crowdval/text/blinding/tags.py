@@ -44,7 +44,7 @@ _INSIDE = r"[^()\[\]]{0,50}"
 _US_TAGS = regex.compile(
     rf"""
     # (D-CA), (R, Texas), (D-San Jose), (R-12th District); but not (I-95) or (R-rated)
-    [(\[]\s?{_LETTER}\.?(?:{_DASH}|\s?[,|/]\s?)(?<!I-(?=\d))(?!Day)(?:\p{{Lu}}|\d){_INSIDE}[)\]]
+    [(\[]\s?{_LETTER}\.?(?:{_DASH}|\s?[,|/]\s?)(?<!ID?-(?=\d))(?!Day)(?:\p{{Lu}}|\d){_INSIDE}[)\]]
     # (D CA), (D-ny)
     | [(\[]\s?{_LETTER}\.?(?:\ |{_DASH})(?i:{_STATE})\.?{_DISTRICT}[)\]]
     # (CA-D), (NY-12, R)
