@@ -35,4 +35,5 @@ from .jobs.withdraw import withdraw as withdraw
 from .tasks.likert.analyst import Report as Report
 from .tasks.likert.statistics.pipeline import analyze_ratings as analyze_ratings
 from .tasks.likert.statistics.results import Results as Results
+from .tasks.validated import ValidationReport as ValidationReport
 from .text.corpus import Columns as Columns

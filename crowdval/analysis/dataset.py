@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from crowdval.analysis.options import Scale
 from crowdval.study.items import Item
+from crowdval.study.origin import SampleRecord
 from crowdval.study.protocol import PlanRecord
 
 
@@ -38,6 +39,7 @@ class StudyFacts(BaseModel, frozen=True):
         questions: The scales, in a task that has any.
         cautions: What the recruiter's records leave in doubt.
         median_minutes: The usable raters' median time. Version 1 gave each rater's time instead.
+        sample: The draw, if the items are a sample of a corpus.
     """
 
     format_version: Literal[2] = 2
@@ -57,6 +59,7 @@ class StudyFacts(BaseModel, frozen=True):
     last_sync: datetime | None
     cautions: tuple[str, ...]
     median_minutes: float | None = None
+    sample: SampleRecord | None = None
     plan: PlanRecord | None
     versions: dict[str, str]
 

@@ -10,9 +10,10 @@ from pydantic_core import to_json
 from crowdval.assembly.archive_reading import FACTS, PARTICIPANTS, RATINGS
 from crowdval.assembly.dataset import planned_options, read_study_data
 from crowdval.assembly.documents import task_template
+from crowdval.assembly.predictions import archived_predictions
 from crowdval.reporting.folder import frame_bytes
 from crowdval.study import Study
-from crowdval.study.folder import ITEMS_FILE
+from crowdval.study.folder import ITEMS_FILE, PREDICTIONS_FILE
 from crowdval.study.items import COLUMNS
 from crowdval.tables import table_bytes
 from crowdval.tasks import task_of
@@ -26,6 +27,9 @@ def archive_contents(study: Study, simulated: bool) -> dict[str, bytes]:
     settings = {**dict(study.settings), **dict(study.task_settings)}
     del settings["public_url"]
     codebook = task_template(type(task), "codebook.md.jinja").render(facts=dataset.study)
+    of_sample = {}
+    if record := dataset.study and dataset.study.sample:
+        of_sample[PREDICTIONS_FILE] = archived_predictions(study.folder, record)
     # The recruiter knows how long each person took, so times would tell who is who.
     return {
         "codebook.md": codebook.encode(),
@@ -34,6 +38,7 @@ def archive_contents(study: Study, simulated: bool) -> dict[str, bytes]:
         ITEMS_FILE: table_bytes(COLUMNS, map(astuple, study.items)),
         FACTS: to_json(dataset.study, indent=2),
         "settings.json": to_json(settings, indent=2),
+        **of_sample,
         **task.analyst().archive_files(dataset, options.balance),
     }
 

@@ -4,7 +4,8 @@ import io
 import json
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -69,11 +70,28 @@ def read_archive(path: Path) -> Dataset:
     """Read an archive that `is_archive` has accepted."""
     if path.is_dir():
         return _read_folder(path, path.name)
+    with TemporaryDirectory() as folder:
+        _unpack(path, _NEEDED, ITEMS_FILE, folder)
+        return _read_folder(Path(folder), path.name)
+
+
+@contextmanager
+def archived_file(path: Path, name: str) -> Iterator[Path]:
+    """Give the path of a folder's or a zipped archive's file, which may not exist."""
+    if path.is_dir():
+        yield path / name
+        return
+    with TemporaryDirectory() as folder:
+        _unpack(path, (), name, folder)
+        yield Path(folder, name)
+
+
+def _unpack(path: Path, needed: Sequence[str], optional: str, folder: str) -> None:
     inside = _inside(path)
-    with TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(path) as archive:
         try:
-            has_items = f"{inside}{ITEMS_FILE}" in archive.namelist()
-            for name in [*_NEEDED, ITEMS_FILE] if has_items else _NEEDED:
+            is_there = f"{inside}{optional}" in archive.namelist()
+            for name in [*needed, optional] if is_there else needed:
                 member = archive.getinfo(f"{inside}{name}")
                 if member.file_size > MAX_UNPACKED_BYTES:
                     raise CrowdvalError(
@@ -86,7 +104,6 @@ def read_archive(path: Path) -> Dataset:
             raise CrowdvalError(
                 f"{path.name}: {name} is missing or damaged; fetch it again."
             ) from error
-        return _read_folder(Path(folder), path.name)
 
 
 def _inside(path: Path) -> str | None:

@@ -116,6 +116,7 @@ def _facts(study: Study, simulated: bool, options: Options, raters: list[Rater])
         last_sync=None if simulated else recruiter.last_sync(),
         cautions=tuple(cautions),
         median_minutes=round(median(seconds) / 60, 1),
+        sample=origin.sample if origin else None,
         plan=None if simulated else plan_record(study, margin=margin, balance=balance),
         versions=software(),
     )

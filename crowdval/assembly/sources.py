@@ -14,6 +14,7 @@ from crowdval.errors import CrowdvalError, CrowdvalWarning
 from crowdval.reporting.wording import listed
 from crowdval.store.instrument import has_ratings
 from crowdval.study.folder import SETTINGS_FILE
+from crowdval.study.origin import SampleRecord
 from crowdval.tables import TableOrigin
 from crowdval.tasks import TASKS, task_named, task_of
 from crowdval.tasks.analyst import Analyst, FileOptions
@@ -46,6 +47,12 @@ class Source:
     options: Options
     study_folder: Path
     report_folder: Path = Path("report")
+    archive: Path | None = None
+
+    @property
+    def sample(self) -> SampleRecord | None:
+        """The draw, if this is a sampled study or its archive."""
+        return self.dataset.study.sample if self.dataset.study else None
 
 
 def open_source(
@@ -68,9 +75,10 @@ def open_source(
         _refuse_file_options(reading)
         return _own_ratings(study, simulated, asked, task)
     asked_task, task = task, task or "likert"
-    if path and is_archive(path):
+    archive = path if path and is_archive(path) else None
+    if archive:
         _refuse_file_options(reading)
-        dataset = read_archive(path)
+        dataset = read_archive(archive)
         if facts := dataset.study:
             _refuse_other_task(asked_task, facts.task)
             task, options = facts.task, asked.over(Options(facts.balance, facts.margin))
@@ -78,7 +86,7 @@ def open_source(
         dataset = _read_file(task_named(task).analyst(), given, reading)
     if simulated and not dataset.simulated:
         raise CrowdvalError(f"{dataset.name} is not marked as simulated; leave out --simulated.")
-    return Source(dataset, TASKS[task].analyst(), options, study)
+    return Source(dataset, TASKS[task].analyst(), options, study, archive=archive)
 
 
 def _read_file(analyst: Analyst, origin: TableOrigin, reading: FileOptions) -> Dataset:

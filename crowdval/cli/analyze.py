@@ -108,19 +108,56 @@ from crowdval.cli._options import encoding_option, seed_option, study_option, ta
     metavar="DIR",
     help="Score the items with this model folder, or 'builtin'.  [default: keep their own scores]",
 )
+@click.option(
+    "--predictions",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Validate models: a table of item, perhaps author and probability (of being drawn), and a "
+    "column for each model. Unrated rows are the rest of the corpus.  [default: a sampled study's]",
+)
+@click.option(
+    "--prediction-scale",
+    multiple=True,
+    metavar="[MODEL=]LOW:HIGH",
+    help="The predictions that stand for the lowest and highest answers, or 'none'. Repeatable.",
+)
+@click.option(
+    "--random-sample",
+    is_flag=True,
+    help="All rows of the predictions had the same chance of being rated.",
+)
+@click.option(
+    "--epsilon",
+    type=float,
+    help="How far behind a rater the alt-test lets a model be: 0.15 for skilled raters, 0.2 for "
+    "experts.  [default: 0.1]",
+)
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="Give corrected estimates for each group in this column of the predictions. Repeatable.",
+)
+@click.option(
+    "--formula",
+    metavar="'ANSWER ~ COLUMNS'",
+    help="A corrected regression on columns of the predictions, such as 'rating ~ party + year'.",
+)
 @seed_option
 def command(ratings: tuple[Path, ...], **options: Any) -> None:
     """Write the report for a study, an archive or any ratings file.
 
     RATINGS is a table, or several of one kind; an export of Qualtrics, Google Forms, MTurk,
     CrowdFlower or jsPsych; or an archive from `crowdval export --archive`. Without it, the study's
-    own ratings are analyzed.
+    own ratings are analyzed. With --predictions, or for a sampled study, the report opens with
+    whether people agree with each model.
 
     \b
     Example:
       crowdval analyze
       crowdval analyze ratings.csv --scale 1:7 -o report
       crowdval analyze qualtrics.csv --scale 1:7 --items items.csv --model builtin
+      crowdval analyze ratings.csv --scale 1:7 --predictions predictions.csv
     """
     gc.set_threshold(200_000)  # by default, a sixth of the run goes on looking for garbage
     from crowdval.analysis.readers.stated import UnclearFileError

@@ -7,6 +7,8 @@ from typing import cast
 
 from crowdval.analysis.provenance import with_departures
 from crowdval.analysis.readers.scales import ScaleArgument
+from crowdval.analysis.validation.options import ValidationOptions
+from crowdval.assembly.analyzing import analyze_source
 from crowdval.assembly.sources import AskedOptions, open_source
 from crowdval.errors import CrowdvalError
 from crowdval.reporting.folder import write_folder
@@ -39,9 +41,17 @@ def analyze(
     margin: float | None = None,
     target: str | None = None,
     model: str | Path | None = None,
+    predictions: TableSource | None = None,
+    prediction_scale: str | Sequence[str] = (),
+    random_sample: bool = False,
+    epsilon: float | None = None,
+    by: str | Sequence[str] = (),
+    formula: str | None = None,
     seed: int = 0,
 ) -> TaskReport:
     """Analyze ratings and write the report folder.
+
+    With `predictions`, or for a sampled study, the result is a `ValidationReport`.
 
     Args:
         ratings: A ratings file or several, an archive or a DataFrame. By default, the study's own.
@@ -68,6 +78,14 @@ def analyze(
         margin: The largest lean that counts as neutral. By default the study's, or 0.2.
         target: The item group that is claimed to be neutral; by default `neighborhood`.
         model: A model folder, or ``builtin``, that scores the items anew.
+        predictions: A table of `item`, perhaps `author` and `probability`, and a column for each
+            model to validate. A sampled study has its own, to which this adds.
+        prediction_scale: The predictions that stand for the lowest and the highest answer, as
+            ``"0:100"`` or ``"MODEL=1:5"``; ``"none"`` if they are on no such scale.
+        random_sample: Whether all rows of the predictions had the same chance of being rated.
+        epsilon: How far behind a rater the alt-test lets a model be; by default 0.1.
+        by: Columns of the predictions whose groups get estimates of their own.
+        formula: A regression of the raters' answer on columns of the predictions.
         seed: Seeds down-sampling and permutations.
     """
     reading = FileOptions(
@@ -85,25 +103,32 @@ def analyze(
     )
     given = origin_of(ratings, encoding)
     asked = AskedOptions(balance, margin, target, seed)
+    predicted = origin_of(predictions, encoding)
+    wanted = ValidationOptions(
+        random_sample, epsilon, tuple(_several(by)), formula, tuple(_several(prediction_scale))
+    )
     source = open_source(given, Path(study), simulated, reading, asked, task)
     dataset = source.dataset
     if model is not None:
         if not source.analyst.takes_model:
             raise CrowdvalError("A model has no score for this task's items; leave out --model.")
+        if source.sample:
+            raise CrowdvalError(
+                "A sampled study keeps no text of the rest of its corpus to score; leave out "
+                "--model, and give further models' predictions with --predictions."
+            )
         from crowdval.model.lexicon import resolve_model
         from crowdval.model.rated_items import score_items
 
         dataset = score_items(dataset, resolve_model(model, source.study_folder))
     dataset = with_departures(dataset, source.options, rescored=model is not None)
-    try:
-        report = source.analyst.analyze(dataset, source.options)
-    except CrowdvalError as error:
-        raise CrowdvalError(f"{dataset.name}: {error}") from error
+    source = replace(source, dataset=dataset)
+    report, report_files = analyze_source(source, predicted, wanted, reading.labels)
     if write:
         folder = source.report_folder if output is None else Path(output)
-        read = [path for origin in (given, reading.items) if origin for path in origin.paths]
-        files = source.analyst.report_files(report)
-        write_folder(folder, files, kind="report", inputs=[*read, model])
+        origins = (given, reading.items, predicted)
+        read = [path for origin in origins if origin for path in origin.paths]
+        write_folder(folder, report_files(), kind="report", inputs=[*read, model])
         report = replace(report, path=folder / "report.html")
     return report
 

@@ -15,6 +15,7 @@ from crowdval.analysis.options import Options
 from crowdval.analysis.provenance import cautions
 from crowdval.analysis.readers.scales import ScaleArgument
 from crowdval.analysis.readers.stated import FileLayout
+from crowdval.analysis.validation.crowd import CrowdAnswers
 from crowdval.errors import CrowdvalError
 from crowdval.study import Study
 from crowdval.tables import TableOrigin
@@ -49,6 +50,8 @@ class TaskResults(Protocol):
     def finding(self) -> Finding: ...
     @property
     def notes(self) -> tuple[str, ...]: ...
+    @property
+    def options(self) -> Options: ...
     @property
     def simulated(self) -> bool: ...
     @property
@@ -117,6 +120,18 @@ class Analyst(ABC):
     @abstractmethod
     def report_files(self, report: TaskReport) -> dict[str, bytes]:
         """Give every file of the report folder, by its path. One is ``report.html``."""
+
+    def crowd_answers(self, report: TaskReport) -> list[CrowdAnswers]:
+        """Give each question's answers, the main one first, to set predictions against."""
+        raise CrowdvalError("This task's answers validate no predictions; leave out --predictions.")
+
+    def has_page_beside_a_model(self, report: TaskReport) -> bool:
+        """Say whether the task's own report has something to add to a validation's."""
+        return True
+
+    def frames_beside_a_model(self, report: TaskReport) -> dict[str, pd.DataFrame]:
+        """Give those of the task's own frames that go with a validation."""
+        return report.results.frames
 
     def archive_files(self, dataset: Dataset, balance: Balance) -> dict[str, bytes]:
         """Give the files that an archive has for this task alone."""

@@ -12,7 +12,16 @@ from crowdval.analysis.report import gold
 from crowdval.reporting import latex
 from crowdval.reporting.drawing import Drawn
 from crowdval.reporting.folder import frame_bytes
-from crowdval.reporting.page import Block, Chapter, Glossary, Grid, Headline, bullets, render_page
+from crowdval.reporting.page import (
+    Block,
+    Chapter,
+    Glossary,
+    Grid,
+    Headline,
+    Picture,
+    bullets,
+    render_page,
+)
 from crowdval.reporting.wording import count
 
 SIMULATED = "Simulated ratings: no person gave them, and they say nothing about the model."
@@ -27,6 +36,7 @@ class ReportParts:
         frames: Each CSV file, by its name. One is `sample`.
         tables: The tables that a paper would print, by the name of their LaTeX file.
         methods: The methods paragraph.
+        lead: A figure to stand right below the finding's sentence.
     """
 
     finding: Finding
@@ -35,6 +45,8 @@ class ReportParts:
     frames: Mapping[str, pd.DataFrame]
     tables: Mapping[str, Sequence[Grid]]
     methods: str
+    title: str = "Ratings report"
+    lead: Picture | None = None
 
 
 def folder_files(parts: ReportParts, dataset: Dataset) -> dict[str, bytes]:
@@ -49,12 +61,12 @@ def folder_files(parts: ReportParts, dataset: Dataset) -> dict[str, bytes]:
             files[f"latex/{name}.tex"] = text.encode()
     files["latex/methods.tex"] = f"{latex.escape(parts.methods)}\n".encode()
 
-    sections = {"Finding": _opening(parts.finding, dataset), **parts.sections}
+    sections = {"Finding": _opening(parts, dataset), **parts.sections}
     if len(accuracies := gold.accuracies(dataset)):
         files["gold.csv"] = frame_bytes(accuracies.assign(simulated=dataset.simulated))
         sections["Gold items"] = gold.section(accuracies, dataset)
     files["report.html"] = render_page(
-        f"Ratings report: {dataset.name}",
+        f"{parts.title}: {dataset.name}",
         [Chapter(*section) for section in sections.items()],
         subtitle=_subtitle(parts.frames["sample"], dataset),
         warning=warning,
@@ -62,8 +74,9 @@ def folder_files(parts: ReportParts, dataset: Dataset) -> dict[str, bytes]:
     return files
 
 
-def _opening(finding: Finding, dataset: Dataset) -> list[Block]:
-    blocks: list[Block] = [Headline(finding.sentence), finding.tested]
+def _opening(parts: ReportParts, dataset: Dataset) -> list[Block]:
+    finding = parts.finding
+    blocks: list[Block] = [Headline(finding.sentence), *filter(None, [parts.lead]), finding.tested]
     blocks += bullets([*finding.details, *cautions(dataset)])
     return [*blocks, Glossary("What the terms mean", finding.terms)] if finding.terms else blocks
 

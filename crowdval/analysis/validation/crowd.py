@@ -52,6 +52,7 @@ class CrowdAnswers:
             chosen or best, -1 for passed over or worst, and 0 for neither.
         share: The answer's weight in its item's mean, under the balance of rater groups. An
             item's shares add up to 1; a rater in no weighted group has 0.
+        is_balanced: Whether each rater group has a fixed weight.
         wording: The points of the `scale` by their labels, where those are known.
         pull: In comparisons: how far the answer moved its item's position.
     """
@@ -66,6 +67,7 @@ class CrowdAnswers:
     share: Floats
     scale: Scale | None = None
     labels: tuple[str, ...] = ()
+    is_balanced: bool = False
     wording: Mapping[str, float] = field(default_factory=dict)
     pull: Floats | None = None
     preferences: Preferences | None = None
@@ -76,6 +78,10 @@ class CrowdAnswers:
         if "position" in self.items:
             return self.items["position"].to_numpy(float)
         return sums(self.item, self.share * self.value, len(self.items))
+
+    def unbalanced(self) -> "CrowdAnswers":
+        """Give each of an item's answers the same weight."""
+        return replace(self, share=1 / np.bincount(self.item)[self.item], is_balanced=False)
 
     def where(self, keep: Flags) -> "CrowdAnswers":
         """Keep some answers. Items that are left with no weight go, and the rest are renumbered."""
@@ -146,6 +152,7 @@ def answers_to(
         share=np.nan_to_num(ratio(weight, sums(item, weight)[item])),
         scale=None if labels else dataset.scales[question],
         labels=tuple(labels),
+        is_balanced=options.balance != "none",
         wording={word: point for point, word in enumerate(words, 1) if word},
     )
     return answers.where(np.ones(len(rows), bool))

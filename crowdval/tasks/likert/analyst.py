@@ -20,6 +20,7 @@ from crowdval.analysis.readers.columns import gather
 from crowdval.analysis.readers.reading import read_ratings
 from crowdval.analysis.readers.scales import Scales
 from crowdval.analysis.sample import rated_groups, ratings_by_group
+from crowdval.analysis.validation.crowd import CrowdAnswers, answers_to
 from crowdval.errors import CrowdvalError
 from crowdval.study import Study
 from crowdval.study.items import Item, read_items
@@ -103,6 +104,21 @@ class LikertAnalyst(Analyst):
 
     def report_files(self, report: TaskReport) -> dict[str, bytes]:
         return report_files(cast(Results, report.results), report.dataset)
+
+    def crowd_answers(self, report: TaskReport) -> list[CrowdAnswers]:
+        results = cast(Results, report.results)
+        return [answers_to(report.dataset, name, results.options) for name in results.scales]
+
+    def has_page_beside_a_model(self, report: TaskReport) -> bool:
+        """The page is about groups of items, and whether one is neutral. Documents have none."""
+        return len(cast(Results, report.results).item_groups) > 1
+
+    def frames_beside_a_model(self, report: TaskReport) -> dict[str, pd.DataFrame]:
+        frames = report.results.frames
+        if self.has_page_beside_a_model(report):
+            return frames
+        kept = ("item_scores", "agreement", "unrated_items", "sample")
+        return {name: frames[name] for name in kept}
 
     def archive_files(self, dataset: Dataset, balance: Balance) -> dict[str, bytes]:
         """Give a script for R, with the scales and the weights that it reads."""

@@ -1,0 +1,91 @@
+"""The report on a validation: what it says, and in which order."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from crowdval.analysis.validation import tables
+from crowdval.analysis.validation.addition import Addition
+from crowdval.analysis.validation.plot import agreement_figure
+from crowdval.analysis.validation.statistics import Validation
+from crowdval.analysis.validation.verdict import Standing
+from crowdval.reporting.drawing import Drawn, WantedFigure
+from crowdval.reporting.page import Block, Grid, folded, introduced
+
+_MOST_FIGURES = 10
+_LIKE_FOR_LIKE = (
+    "People disagree too, so perfect agreement is out of reach. Here each rater in turn is held "
+    "out, and both that rater and the model are scored against the same remaining raters. Those "
+    "are fewer than all, so the model's figure is lower than above."
+)
+_BETWEEN_MODELS = (
+    "Each two models are tested on the items that both predict. A difference that is not "
+    "significant does not show that two models are equally good."
+)
+_AUTHORS = "Only an author with 10 rated items or more has intervals, and single rows are noisy."
+_GROUPS = (
+    "The model against each group's raters alone. A group gives an item fewer ratings than the "
+    "whole crowd does, so compare the groups with each other, and not with the figures above."
+)
+_ITEMS = "Read these first: they show whether the model or the raters went wrong."
+
+
+def wanted_figures(validation: Validation, simulated: bool) -> list[WantedFigure]:
+    """One figure for each question."""
+    return [
+        WantedFigure(
+            f"validation_{place}" if place > 1 else "validation",
+            f"Agreement on {lead.sample.crowd.question}: each model beside a held-out rater, and "
+            f"{lead.model.name} in detail.",
+            partial(agreement_figure, validation, lead, simulated),
+        )
+        for place, (lead, *_) in enumerate(validation.standings[:_MOST_FIGURES], 1)
+    ]
+
+
+def paper_tables(validation: Validation) -> dict[str, list[Grid]]:
+    """The tables that a paper would print, by the name of their LaTeX file."""
+    questions = validation.standings
+    return {
+        "validation": [g for own in questions for g in tables.agreement(validation, own)],
+        "held_out": [g for own in questions for g in tables.like_for_like(validation, own)],
+        "alt_test": [g for own in questions for g in tables.alt_test(validation, own)],
+        "model_tests": [g for own in questions for g in tables.paired_tests(validation, own[0])],
+    }
+
+
+def sections(
+    validation: Validation, estimates: Addition, figures: Sequence[Drawn]
+) -> dict[str, Sequence[Block]]:
+    """The page's sections on the models. The first of the `figures` belongs to the finding."""
+    printed = paper_tables(validation)
+
+    def each_model(make: Callable[[Standing], list[Grid]]) -> list[Grid]:
+        """Show each question's best model, and fold the others."""
+        grids = []
+        for lead, *others in validation.standings:
+            grids += [*make(lead), *folded([g for own in others for g in make(own)])]
+        return grids
+
+    def breakdown(frame: str) -> list[Grid]:
+        return each_model(partial(tables.breakdown, validation, frame))
+
+    def first_open(grids: Sequence[Grid]) -> list[Grid]:
+        return [*grids[:1], *folded(grids[1:])]
+
+    own = [drawn.picture for drawn in figures[1:] if drawn.name.startswith("validation")]
+    added = [drawn.picture for drawn in figures if not drawn.name.startswith("validation")]
+    confusions = each_model(partial(tables.confusion_matrix, validation))
+    return {
+        "Agreement": [*printed["validation"], *own],
+        "Estimates for the corpus": [*estimates.blocks[:1], *added, *estimates.blocks[1:]],
+        "Beside a held-out rater": introduced(
+            _LIKE_FOR_LIKE, *first_open(printed["held_out"]), *printed["alt_test"]
+        ),
+        "Between models": introduced(_BETWEEN_MODELS, *first_open(printed["model_tests"])),
+        "By label": [*confusions, *breakdown("by_label")],
+        "By author": introduced(_AUTHORS, *breakdown("by_author")),
+        "By rater group": introduced(_GROUPS, *breakdown("by_rater_group")),
+        "Largest differences": introduced(
+            _ITEMS, *each_model(partial(tables.disagreements, validation))
+        ),
+    }
