@@ -28,3 +28,10 @@ def test_the_demo_can_train_its_own_model(cli, tmp_path):
     cli("demo", "--study", tmp_path, "--train", "--participants", 30)
     assert read_origin(tmp_path).model == str(tmp_path / "model")
     assert (tmp_path / "report" / "report.html").exists()
+
+
+def test_the_demo_samples_a_corpus(cli, tmp_path):
+    printed = cli("demo", "--sample", "--task", "pairs", "--study", tmp_path, "--participants", 40)
+    assert "40 SIMULATED raters judged 150 of the" in printed.stdout
+    assert "simulated" in (tmp_path / "report" / "report.html").read_text(encoding="utf-8").lower()
+    assert "another kind of demo" in cli("demo", "--study", tmp_path, fails=True).stderr

@@ -20,7 +20,7 @@ from crowdval.tasks import task_named
 from crowdval.tasks.analyst import TaskReport
 
 _MARKER = "DEMO.txt"
-_ADDRESSES = data_folder("models") / "demo" / "state_of_the_union.csv.xz"
+ADDRESSES = data_folder("models") / "demo" / "state_of_the_union.csv.xz"
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def demo(
     model = _train_on_addresses(folder, seed, progress) if train else BUILTIN
     progress("Building items", None)
     if sample:
-        items = sample_items(_ADDRESSES, folder, task=task, model=model, seed=seed)
+        items = sample_items(ADDRESSES, folder, task=task, model=model, seed=seed)
     else:
         labels = task_named(task).example_labels
         items = build_items(folder, task=task, labels=labels, model=model, seed=seed)
