@@ -12,7 +12,7 @@ _USUAL_SECONDS, _LONGEST_SECONDS = 600, 720
 _ALT_TEST_ITEMS = 30
 _ENOUGH_ITEMS = 33  # A few skips and "don't know"s still leave a rater enough for the alt-test.
 _MOST_PAGES = 50  # More would leave too few raters to tell how they differ.
-_USUAL_RATINGS, _MOST_RATINGS_EACH = 900, 9
+_USUAL_RATINGS = 900  # So a small sample has more ratings of each item.
 _FEWEST_RATINGS_EACH = {1: 3, 2: 9, 4: 6}  # By the items on a page.
 _SKIMMED_WORDS_A_SECOND = 15  # Nearly four times as fast as people read.
 _READ_WORDS_A_MINUTE = 100  # A slow reader.
@@ -26,12 +26,12 @@ def paced_settings(study: Study) -> dict[str, float]:
     if slots == 1 and besides + _ENOUGH_ITEMS * page <= _LONGEST_SECONDS:
         pages = max(pages, _ENOUGH_ITEMS)
     fewest = _FEWEST_RATINGS_EACH[slots]
-    times = min(max(_USUAL_RATINGS / len(study.items) / 3, 1), _MOST_RATINGS_EACH / 3)
+    ratings = min(max(_USUAL_RATINGS // len(study.items), fewest), 3 * fewest)
     groups = max(len(study.settings.rater_group.groups), 1)
     words = sorted(item.words for item in study.items)
     return {
         "items_per_participant": min(pages, max(len(study.items) // slots, 1)) * slots,
-        "ratings_per_group": math.ceil(fewest * int(times) / groups),
+        "ratings_per_group": max(ratings // groups, 1),
         "speeding_seconds": round(max(slots * median(words) / _SKIMMED_WORDS_A_SECOND, 1.5), 1),
         "reservation_minutes": max(math.ceil(2 * sum(words[-slots:]) / _READ_WORDS_A_MINUTE), 5),
     }

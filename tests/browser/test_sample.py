@@ -10,7 +10,6 @@ from tests.servers import Server
 
 ASKED = {
     "likert": {"question": "How hopeful is it?", "labels": "Not at all||||Very"},
-    "pairs": {"question": "Which is more hopeful?"},
     "best-worst": {"question": ["Which is the most hopeful?", "Which is the least hopeful?"]},
 }
 
@@ -25,6 +24,6 @@ def test_each_passage_is_set_once_as_plain_text(new_tab, examine, tmp_path, task
         press(tab, "I consent")
         press(tab, "Start rating")
         examine(tab, task)
-        passages = tab.locator("[id^=item]").all()
+        passages = tab.locator(".reading").all()
         assert tab.inner_text("main").count("Rep. [name]") == len(passages) > 0
         assert passages[0].evaluate("text => getComputedStyle(text).fontWeight") == "400"

@@ -4,14 +4,33 @@ import random
 
 import pandas as pd
 
-WORDS = (
-    ["the", "food", "was", "good", "and", "we", "had", "a", "long", "wait", "but", "our", "table", "is", "near", "it", "so", "they", "came", "back"]
-)
+WORDS = [
+    "the",
+    "food",
+    "was",
+    "good",
+    "and",
+    "we",
+    "had",
+    "a",
+    "long",
+    "wait",
+    "but",
+    "our",
+    "table",
+    "is",
+    "near",
+    "it",
+    "so",
+    "they",
+    "came",
+    "back",
+]
 LABELS = ["negative", "neutral", "positive"]
 
 
 def sentence(rng, words):
-    return " ".join(rng.choices(WORDS, k=words)).capitalize() + "."
+    return " ".join(rng.choices(WORDS.split(), k=words)).capitalize() + "."
 
 
 def reviews(count=200, sentences=2, seed=0):

@@ -10,29 +10,69 @@ from crowdval.text.blinding.masking import Blinder
 @pytest.mark.parametrize(
     ("author", "text", "shown"),
     [
-        ("Charles E. Schumer", "Sen. Chuck Schumer and Charles E. Schumer", "Sen. [name] and [name]"),
-        ("Nancy Pelosi", "PELOSI: Pelosi’s bill, said pelosi.", "[name]: [name]’s bill, said [name]."),
-        ("Pelosi, Nancy", "Thanks to Nancy, and Nancy Reagan.", "Thanks to [name], and Nancy Reagan."),
+        (
+            "Charles E. Schumer",
+            "Sen. Chuck Schumer and Charles E. Schumer",
+            "Sen. [name] and [name]",
+        ),
+        (
+            "Nancy Pelosi",
+            "PELOSI: Pelosi’s bill, said pelosi.",
+            "[name]: [name]’s bill, said [name].",
+        ),
+        (
+            "Pelosi, Nancy",
+            "Thanks to Nancy, and Nancy Reagan.",
+            "Thanks to [name], and Nancy Reagan.",
+        ),
         ("Barbara Lee", "See lee.house.gov/x or @RepBarbaraLee.", "See [name] or [name]."),
         ("Barbara Lee", "Write to jo@lee.house.gov. Sleep well.", "Write to [name]. Sleep well."),
         ("Barbara Lee", "Rep. Lee (CA-12) spoke.", "Rep. [name] spoke."),
         ('Jesús G. "Chuy" García', 'Jesus "Chuy" Garcia said', "[name] said"),
-        ("Angus S. King, Jr.", "Angus King, Jr. spoke. King replaces him.", "[name]. spoke. [name] replaces him."),
+        (
+            "Angus S. King, Jr.",
+            "Angus King, Jr. spoke. King replaces him.",
+            "[name]. spoke. [name] replaces him.",
+        ),
         ("Chris Van Hollen", "Van Hollen's van", "[name]'s van"),
         ("Alexandria Ocasio-Cortez", "Rep. Ocasio-Cortez won", "Rep. [name] won"),
         ("Beto O'Rourke", "O’Rourke and ORourke", "[name] and [name]"),
-        ("Todd Young", "Young people are young, Young said.", "Young people are young, [name] said."),
-        ("Todd Young", "Young introduced it. YOUNG ON TAXES", "[name] introduced it. [name] ON TAXES"),
-        ("Al Green", "Green jobs and a Green New Deal, Mr. Green", "Green jobs and a Green New Deal, Mr. [name]"),
-        ("David Price", "Price controls raise the price. Price's view", "Price controls raise the price. [name]'s view"),
-        ("Bill Cassidy", "Bill Cassidy's bill is the Bill of Rights.", "[name]'s bill is the Bill of Rights."),
+        (
+            "Todd Young",
+            "Young people are young, Young said.",
+            "Young people are young, [name] said.",
+        ),
+        (
+            "Todd Young",
+            "Young introduced it. YOUNG ON TAXES",
+            "[name] introduced it. [name] ON TAXES",
+        ),
+        (
+            "Al Green",
+            "Green jobs and a Green New Deal, Mr. Green",
+            "Green jobs and a Green New Deal, Mr. [name]",
+        ),
+        (
+            "David Price",
+            "Price controls raise the price. Price's view",
+            "Price controls raise the price. [name]'s view",
+        ),
+        (
+            "Bill Cassidy",
+            "Bill Cassidy's bill is the Bill of Rights.",
+            "[name]'s bill is the Bill of Rights.",
+        ),
         ("Virginia Foxx", "Foxx went to Virginia.", "[name] went to Virginia."),
         ("Ann Cain", "John McCain and RepCain", "John McCain and Rep[name]"),
         ("jo_eats42", "Ask jo_eats42 or @Jo_Eats42", "Ask [name] or [name]"),
-        ("Jo Orlov", "Republican Senator Orlov fights Democrats.", "[party] Senator [name] fights Democrats."),
+        (
+            "Jo Orlov",
+            "Republican Senator Orlov fights Democrats.",
+            "[party] Senator [name] fights Democrats.",
+        ),
         ("Jo Orlov", "Orlov, an Ohio Democrat, won.", "[name], an Ohio [party], won."),
     ],
-)  # fmt: skip
+)
 def test_a_name_is_masked_in_its_usual_forms_and_ordinary_words_are_not(author, text, shown):
     assert Blinder().blind(text, [author]).text == shown
 
@@ -41,11 +81,16 @@ def test_a_name_is_masked_in_its_usual_forms_and_ordinary_words_are_not(author, 
     ("language", "author", "text", "shown"),
     [
         ("de", "Nicole Bauer", "Der Bauer weiß es, Frau Bauer.", "Der Bauer weiß es, Frau [name]."),
-        ("de", "Konstantin von Notz", "Konstantin von Notz und Notz' Rede", "[name] und [name]' Rede"),
+        (
+            "de",
+            "Konstantin von Notz",
+            "Konstantin von Notz und Notz' Rede",
+            "[name] und [name]' Rede",
+        ),
         ("ru", "Анна Лурьева", "Речь Лурьевой.", "Речь [name]."),
         ("zh", "王小明", "我是王小明。", "我是[name]。"),
     ],
-)  # fmt: skip
+)
 def test_names_in_other_languages(language, author, text, shown):
     assert Blinder(language).blind(text, [author]).text == shown
 
@@ -57,7 +102,7 @@ TAGS = """
 """
 
 
-@pytest.mark.parametrize("tag", map(str.strip, TAGS.split("|")))
+@pytest.mark.parametrize("tag", [tag.strip() for tag in TAGS.split("|")])
 def test_a_party_tag_is_masked_whoever_bears_it(tag):
     blinded = Blinder(parties=["Piraten"]).blind(f"With Rep. Doe {tag}, we won.", [])
     assert (blinded.text, blinded.masked) == ("With Rep. Doe [party], we won.", (tag,))

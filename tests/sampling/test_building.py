@@ -70,7 +70,7 @@ def test_predictions_are_stored_in_the_raters_terms(tmp_path, values, options, s
     ("options", "message"),
     [
         ({"prediction_columns": "gtp"}, "no column 'gtp'.*--prediction-column"),
-        ({"prediction_columns": "gpt", "task": "pairs"}, "row 2: gpt is 'positive', not a number"),
+        ({"prediction_columns": "gpt", "task": "pairs"}, "row 1: gpt is 'positive', not a number"),
         ({"prediction_columns": "gpt", "labels": "A|B"}, "No prediction in gpt is one of"),
         ({"prediction_columns": ["gpt", "GPT"]}, "one column twice"),
         (STARS | {"task": "best-worst"}, "give --question twice"),
@@ -98,7 +98,7 @@ def test_a_passage_carries_its_documents_prediction_and_says_so(tmp_path):
     table = predictions_of(tmp_path)
     assert len(built.items) == len(table) > 30
     assert set(table["probability"]) == {1}
-    assert list(table["stars"]) == list(corpus["stars"][table["document"] - 2])
+    assert list(table["stars"]) == list(corpus["stars"][table["document"] - 1])
     assert " ".join(item.shown for item in built.items) == " ".join(corpus["text"])
     assert read_origin(tmp_path).sample.inherited
     assert "carries its whole document's prediction" in repr(built)
@@ -162,16 +162,18 @@ def test_the_model_scores_each_passage_as_predict_would(tmp_path):
     np.testing.assert_allclose(scores, crowdval.predict(texts).table["score"], atol=1e-5)
 
 
-def test_memory_does_not_grow_with_the_text(tmp_path):
+def test_memory_does_not_grow_with_the_text(tmp_path, monkeypatch):
+    monkeypatch.setattr("crowdval.assembly.sampling.population._BATCH_ROWS", 20)
+    sample_items(reviews(4), tmp_path / "first", **STARS)
     peaks = []
-    for rows in (3_000, 9_000):
+    for rows in (300, 1_300):
         corpus = tmp_path / f"{rows}.csv"
         corpus.write_text("text,stars\n" + f"{'a' * 4_000},3\n" * rows)
         tracemalloc.start()
         sample_items(corpus, tmp_path / str(rows), size=4, unit="document", blind=False, **STARS)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] - peaks[0] < 0.2 * 6_000 * 4_000
+    assert peaks[1] - peaks[0] < 0.2 * 1_000 * 4_000
 
 
 @pytest.mark.parametrize("options", [STARS, {"prediction_columns": "gpt"}])

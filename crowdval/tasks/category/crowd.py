@@ -86,7 +86,9 @@ class CategoryCrowd(Crowd):
         legend = _LEGEND.search(page.source)
         instruction = html.unescape(legend[1]) if legend else ""
         # In whatever language, a check has the label to select in quotation marks.
-        named = [label for label in first.labels if f"\u201c{label}\u201d" in instruction]
+        named = [
+            label for label in choices.get(first.name, ()) if f"\u201c{label}\u201d" in instruction
+        ]
         if self.recognize(page) or not named:
             return None
         return {first.name: max(named, key=len)}

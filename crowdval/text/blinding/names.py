@@ -134,10 +134,12 @@ class NameSearch:
             is_initial = len(word) == 1 and word.isupper() and gap.startswith(".")
             is_own = lower in self._name.given or lower in self._name.surnames
             is_part = lower in PARTICLES or (lower in first_names() and lower not in TITLES)
-            has_capital = word[0].isupper() or not self._has_capitals
+            is_written_as_a_name = word[0].isupper() or lower in PARTICLES or not self._has_capitals
             if not is_initial and gap.startswith("."):
                 break
-            if not (is_initial or (is_own and has_capital) or (is_part and word[0].isupper())):
+            if not (
+                is_initial or (is_own and is_written_as_a_name) or (is_part and word[0].isupper())
+            ):
                 break
             start = found.start()
         return start

@@ -94,7 +94,7 @@ def parse_names(cells: list[str]) -> PersonName:
             if len(named) > 1 and named[-1][0] in SUFFIXES:
                 named.pop()
             surnames.update(named[-1] if named else ())
-            given.update(set(_name_words(person)) - TITLES - SUFFIXES - PARTICLES)
+            given.update(set(_name_words(person)) - TITLES - SUFFIXES)
     given -= surnames
     short = {nickname for name in given for nickname in _nicknamer().nicknames_of(name)}
     return PersonName(frozenset(surnames), frozenset(given | short) - surnames, frozenset(handles))
