@@ -1,14 +1,15 @@
-"""Server CPU per rating: crowdval against oTree, and crowdval with 10,000 participants stored.
+"""Server CPU per page: each task against oTree, and Likert with 10,000 participants stored.
 
     python -m venv /tmp/otree && /tmp/otree/bin/pip install otree==6.0.15
     python -m analysis.survey_speed /tmp/otree/bin/otree
 
-Each round starts each server afresh, warms it up, and sends 50 raters at once through 30 items.
-A rating is one item page: its post, and the get of the next page.
+Each round starts each server afresh, warms it up, and sends 50 raters at once through 30 pages.
+A page costs its post, and the get of the next page.
 """
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -16,12 +17,16 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import httpx
+import pandas as pd
 from sqlalchemy import insert, select
 
+import crowdval
+from crowdval.assembly.loading import load_study
 from crowdval.simulation.arrivals import recruit, send
 from crowdval.simulation.browser import Browser
 from crowdval.simulation.server import free_port, wait_for_page
@@ -32,7 +37,8 @@ from crowdval.tasks.rater_model import PAPER_MIX
 from tests.servers import Server, cpu_seconds, kill_tree, process_tree, write_study
 from tests.simulation.scenarios import REAL, seat
 
-RATERS, WARM_UP, ITEMS, STORED = 50, 4, 30, 10_000
+RATERS, WARM_UP, PAGES, ITEMS, STORED = 50, 4, 30, 120, 10_000
+LABELS = "Economy|Crime|Health|Schools|Environment"
 
 
 class OtreeRater:
@@ -91,7 +97,7 @@ def crowdval_side(study, folder, stored=None):
 
 
 def measure(raters, processes):
-    """Return CPU ms per rating on item pages, the same over whole visits, and ratings a second."""
+    """Return CPU ms per item page, the same over whole visits, and pages a second."""
 
     def advance(group, until):
         """Bring these raters to a page, and return the CPU and wall seconds that it took."""
@@ -103,9 +109,26 @@ def measure(raters, processes):
 
     advance(raters[:WARM_UP], None)
     phases = [advance(raters[WARM_UP:], until) for until in ("item", "debrief", None)]
-    count = RATERS * ITEMS
+    count = RATERS * PAGES
     cpu, wall = phases[1]
     return 1000 * cpu / count, 1000 * sum(cpu for cpu, _ in phases) / count, count / wall
+
+
+def write_task_study(folder, task):
+    """Make a study with the task's own defaults, but for 30 pages and no attention checks."""
+    if task == "intrusion":  # 150 topics with five intruders each, so that pages seldom repeat
+        words = [(n // 10, n % 10 + 1, f"word{n}") for n in range(1500)]
+        crowdval.build_items(folder, topics=pd.DataFrame(words, columns=["topic", "rank", "word"]))
+    else:
+        items = pd.DataFrame({"item": [f"word {n}" for n in range(ITEMS)]})
+        crowdval.import_items(items, folder, task=task, labels=LABELS if task == "category" else ())
+    path = folder / "study.toml"
+    text = path.read_text(encoding="utf-8")
+    each = PAGES * load_study(folder).task_settings.items_per_page
+    for key, value in {"items_per_participant": each, "attention_checks": 0}.items():
+        text = re.sub(rf"(?m)^{key} = .*$", f"{key} = {value}", text)
+    path.write_text(text, encoding="utf-8")
+    return load_study(folder)
 
 
 def store_many(study, folder):
@@ -139,18 +162,20 @@ def _copy(row, shift):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("otree", type=Path, help="the otree program, in its own environment")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
     results = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        study = write_study(root / "study", items=120, attention_checks=0)
-        stored = store_many(study, root / "stored")
+        likert = write_study(root / "likert", items=ITEMS, attention_checks=0)
+        stored = store_many(likert, root / "stored")
         sides = {
-            "oTree": lambda folder: otree_side(arguments.otree.absolute(), folder),
-            "crowdval": lambda folder: crowdval_side(study, folder),
-            f"crowdval, {STORED:,} stored": lambda folder: crowdval_side(study, folder, stored),
+            "oTree": partial(otree_side, arguments.otree.absolute()),
+            "likert": partial(crowdval_side, likert),
+            f"likert, {STORED:,} stored": partial(crowdval_side, likert, stored=stored),
         }
+        for task in ("category", "intrusion", "pairs", "best-worst"):
+            sides[task] = partial(crowdval_side, write_task_study(root / task, task))
         for number in range(arguments.rounds):
             for name, side in sides.items():
                 with side(root / "run") as (raters, processes):
@@ -158,18 +183,14 @@ def main():
                 shutil.rmtree(root / "run")
                 print(f"round {number + 1}, {name}:", *(f"{x:.2f}" for x in results[name][-1]))
 
-    print("\nMedian (range): CPU ms per rating; the same over whole visits; ratings a second")
+    print("\nMedian (worst round) on item pages, and then over whole visits")
     for name, rounds in results.items():
-        columns = zip(*rounds, strict=True)
-        print(f"{name}:", *(f"{median(c):.2f} ({min(c):.2f}-{max(c):.2f})" for c in columns))
-    otree, empty, full = results.values()
-    for column, name in enumerate(("item pages", "whole visits")):
-        saving = [a[column] / b[column] for a, b in zip(otree, empty, strict=True)]
-        rise = [a[column] / b[column] - 1 for a, b in zip(full, empty, strict=True)]
-        print(
-            f"{name}: oTree uses {median(saving):.1f}x the CPU (least {min(saving):.1f}x); "
-            f"with {STORED:,} stored, crowdval's changes by {median(rise):+.0%}"
-        )
+        cells = []
+        for column in (0, 1):
+            cpu = [row[column] for row in rounds]
+            saving = [otree[column] / own for otree, own in zip(results["oTree"], cpu, strict=True)]
+            cells.append(f"{median(cpu):5.2f} ms a page, {median(saving):.1f}x ({min(saving):.1f}x)")
+        print(f"{name:22}", *cells, sep="   ")
 
 
 if __name__ == "__main__":

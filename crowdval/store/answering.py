@@ -8,7 +8,7 @@ from sqlalchemy import and_, bindparam, delete, insert, select, update
 from sqlalchemy.engine.interfaces import DBAPICursor
 
 from crowdval.store import tally
-from crowdval.store.database import Compiled, Database
+from crowdval.store.database import STORED_EDITION, Compiled, Database
 from crowdval.store.enrollment import OPEN_STAGES
 from crowdval.store.instrument import take_snapshot
 from crowdval.store.schema import Outcome, Stage, pages, participants, shown_items, stored_answers
@@ -31,6 +31,7 @@ _PLACE = (
         pages.c.expected,
         pages.c.layout,
         shown_items.c.item_id,
+        STORED_EDITION,
     )
     .outerjoin(pages, and_(pages.c.participant_id == _who.id, pages.c.position == _who.position))
     .outerjoin(

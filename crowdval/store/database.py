@@ -25,6 +25,7 @@ from sqlalchemy import (
     ClauseElement,
     Connection,
     Engine,
+    PoolProxiedConnection,
     StaticPool,
     create_engine,
     event,
@@ -47,9 +48,12 @@ REVISION = "2"
 """The newest migration: the format version of the database."""
 EDITION = "edition"
 """The note that changes whenever a server starts with other questions or items."""
+STORED_EDITION = select(notes.c.value).where(notes.c.name == EDITION).scalar_subquery()
 MAX_CONNECTIONS = 8
 _WAIT_SECONDS = 20
 _POSTGRESQL_LOCK = 0x63726F776476616C  # "crowdval" in ASCII
+
+_Lender = Callable[[], AbstractContextManager[PoolProxiedConnection]]
 
 
 @dataclass(slots=True)
@@ -57,6 +61,35 @@ class _Change:
     run: Callable[[DBAPICursor], object]
     is_settled: bool = False
     failure: BaseException | None = None
+
+
+class _KeptConnection:
+    """A connection that stays out of the pool, for one thread at a time.
+
+    On SQLite, the pool's work for each loan costs more than a rating page's query.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._lock = threading.Lock()
+        self._connection: PoolProxiedConnection | None = None
+        event.listen(engine, "engine_disposed", lambda _engine: self._close())
+
+    @contextmanager
+    def __call__(self) -> Iterator[PoolProxiedConnection]:
+        with self._lock:
+            if self._connection is None:
+                self._connection = self._engine.raw_connection()
+            try:
+                yield self._connection
+            except BaseException:
+                self._close()  # That rolls back whatever was not committed.
+                raise
+
+    def _close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            connection.invalidate()
 
 
 class Database:
@@ -70,6 +103,8 @@ class Database:
         self._edition = ""
         self._read_edition: Compiled | None = None
         self._begin_writing = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN"
+        self._reader: _Lender = self._borrow
+        self._writer: _Lender = self._borrow
         self._waiting: deque[_Change] = deque()
         # Threads queue here, since SQLite's own way of waiting is to sleep and try again.
         self._turn: AbstractContextManager[object] = (
@@ -118,8 +153,7 @@ class Database:
         failure = None
         try:
             self._check_file()
-            # On closing, the pool rolls back whatever was not committed.
-            with closing(self.engine.raw_connection()) as connection:
+            with self._writer() as connection:
                 cursor = connection.cursor()
                 cursor.execute(self._begin_writing)
                 self._check_edition(cursor)
@@ -133,13 +167,17 @@ class Database:
             change.failure, change.is_settled = failure, True
 
     def read_rows(self, query: "Compiled", values: Mapping[str, object]) -> Sequence[Any]:
-        """Run one query, outside any transaction."""
+        """Run one query, outside any transaction. Its last column must be `STORED_EDITION`.
+
+        That column is checked and taken off, which saves a second query.
+        """
         self._check_file()
-        with closing(self.engine.raw_connection()) as connection:
+        with self._reader() as connection:
             cursor = connection.cursor()
             rows = query.run(cursor, values).fetchall()
-            self._check_edition(cursor)
-            return rows
+            if not rows or rows[0][-1] != self._edition:
+                self._check_edition(cursor)
+        return [row[:-1] for row in rows]
 
     def fold_log(self) -> None:
         """Empty SQLite's log into the main file now, so that no deleted row lingers in either."""
@@ -153,8 +191,9 @@ class Database:
         has since started with another `edition` of the study's questions and items.
         """
         self._edition = json.dumps(edition)
-        self._read_edition = Compiled(select(notes.c.value).where(notes.c.name == EDITION), self)
+        self._read_edition = Compiled(select(STORED_EDITION), self)
         if self.is_sqlite:
+            self._reader, self._writer = _KeptConnection(self.engine), _KeptConnection(self.engine)
             file = self._file = LiveFile(Path(str(self.engine.url.database)))
             event.listen(self.engine, "engine_disposed", lambda _engine: file.stop())
 
@@ -167,6 +206,10 @@ class Database:
                     connection.exec_driver_sql(f"PRAGMA user_version={stamp}")
             with self.engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def _borrow(self) -> AbstractContextManager[PoolProxiedConnection]:
+        """On closing, the pool rolls back whatever was not committed."""
+        return closing(self.engine.raw_connection())
 
     def _check_file(self) -> None:
         if self._file:

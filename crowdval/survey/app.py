@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask
+from flask import Flask, Request
+from werkzeug.routing import MapAdapter
 
 from crowdval.survey import dashboard, entry, failures, questionnaire
 from crowdval.survey.context import Survey
@@ -24,8 +25,7 @@ def create_app(study: str | Path | Deployment, simulated: bool = False) -> Flask
     """
     deployment = study if isinstance(study, Deployment) else deploy(study, simulated)
     survey = Survey(deployment)
-    app = Flask(__name__, static_folder=None, instance_path=str(deployment.study.folder.resolve()))
-    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+    app = _App(__name__, static_folder=None, instance_path=str(deployment.study.folder.resolve()))
     app.url_map.merge_slashes = False
     app.extensions["survey"] = survey
     for routes in (entry, questionnaire, dashboard, failures):
@@ -33,6 +33,33 @@ def create_app(study: str | Path | Deployment, simulated: bool = False) -> Flask
     headers = _headers(deployment, survey.renderer)
     app.wsgi_app = _Front(app.wsgi_app, survey.settings.path_prefix, headers)  # type: ignore[assignment]
     return app
+
+
+class _Request(Request):
+    """Flask would look each limit up in the application's settings, several times a request."""
+
+    max_content_length = MAX_REQUEST_BYTES
+    max_form_memory_size = MAX_REQUEST_BYTES
+    max_form_parts = 1_000
+
+
+class _App(Flask):
+    request_class = _Request
+
+    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
+        """Route by the path alone. Flask would parse the Host header twice, and no page uses it."""
+        if request is None:
+            return None
+        return MapAdapter(
+            self.url_map,
+            server_name="",
+            script_name=request.script_root,
+            subdomain="",
+            url_scheme=request.scheme,
+            path_info=request.path,
+            default_method=request.method,
+            query_args=request.query_string.decode(errors="replace"),
+        )
 
 
 class _Front:

@@ -1,7 +1,5 @@
 """What the routes of one application share."""
 
-from typing import cast
-
 from flask import current_app
 
 from crowdval.recruiters import recruiter_of
@@ -33,4 +31,5 @@ class Survey:
 
 def current_survey() -> Survey:
     """Return the survey that the current request is for."""
-    return cast(Survey, current_app.extensions["survey"])
+    survey: Survey = current_app.extensions["survey"]
+    return survey

@@ -52,6 +52,8 @@ class Deployment:
 def deploy(folder: str | Path, simulated: bool = False) -> Deployment:
     """Check a study and its templates, and create or update its database and secret."""
     study = load_study(folder)
+    if not simulated:
+        study.refuse_unwritten_question()
     served = _on_this_machine(study) if simulated else study
     overrides = read_overrides(study.folder)
     task = task_of(served)

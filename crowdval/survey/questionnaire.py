@@ -18,7 +18,7 @@ from crowdval.store.schema import Outcome, Stage
 from crowdval.study.pages import PlannedPage
 from crowdval.survey.context import Survey, current_survey
 from crowdval.survey.rendering import MAX_COMMENT_CHARACTERS, Visit
-from crowdval.survey.responses import see_other, too_late
+from crowdval.survey.responses import html, see_other, too_late
 from crowdval.vocabulary import DECLINED, Exit
 
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{22}")
@@ -83,7 +83,7 @@ class _Turn:
         if self._step != self._current:
             return self._show_earlier() if place.stage in OPEN_STAGES else self.go_on()
         if place.stage == Stage.RATING:
-            return renderer.task_page(self._visit(), place.page, *self._numbers())
+            return html(renderer.task_page(self._visit(), place.page, *self._numbers()))
         if place.stage == Stage.DEMOGRAPHICS:
             return renderer.demographics(self._visit(), {})
         if place.stage == Stage.DEBRIEF:

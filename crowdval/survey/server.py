@@ -1,5 +1,6 @@
 """Run the survey on granian."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -84,7 +85,9 @@ def _allow_open_files(count: int) -> None:
 def _start_worker(deployment: Deployment) -> Flask:
     logging.basicConfig(format="%(asctime)s %(message)s")
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    return create_app(deployment)
+    app = create_app(deployment)
+    gc.freeze()  # Or each full collection would go through all that was imported.
+    return app
 
 
 def _end_with_parent() -> None:

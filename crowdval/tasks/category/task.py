@@ -138,7 +138,7 @@ class Category(Task):
         return None
 
     def seconds_per_page(self) -> float:
-        words = fmean(len(item.shown.split()) for item in self.study.items)
+        words = fmean(item.words for item in self.study.items)
         choosing = sum(
             _SECONDS_PER_ANSWER + _SECONDS_PER_LABEL * len(q.labels) for q in self._questions
         )

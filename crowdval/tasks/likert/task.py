@@ -136,7 +136,7 @@ class Likert(Task):
         return None
 
     def seconds_per_page(self) -> float:
-        words = fmean(len(item.shown.split()) for item in self.study.items)
+        words = fmean(item.words for item in self.study.items)
         return len(self._questions) * _SECONDS_PER_ANSWER + words * _SECONDS_PER_WORD
 
     @property
