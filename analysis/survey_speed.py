@@ -189,7 +189,9 @@ def main():
         for column in (0, 1):
             cpu = [row[column] for row in rounds]
             saving = [otree[column] / own for otree, own in zip(results["oTree"], cpu, strict=True)]
-            cells.append(f"{median(cpu):5.2f} ms a page, {median(saving):.1f}x ({min(saving):.1f}x)")
+            cells.append(
+                f"{median(cpu):5.2f} ms a page, {median(saving):.1f}x ({min(saving):.1f}x)"
+            )
         print(f"{name:22}", *cells, sep="   ")
 
 

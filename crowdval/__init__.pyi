@@ -24,6 +24,7 @@ from .jobs.prolific import prolific_stop as prolific_stop
 from .jobs.prolific import prolific_sync as prolific_sync
 from .jobs.protocol import protocol as protocol
 from .jobs.recover import recover as recover
+from .jobs.regrade import regrade as regrade
 from .jobs.sample_items import sample_items as sample_items
 from .jobs.serve import serve as serve
 from .jobs.simulate import simulate as simulate

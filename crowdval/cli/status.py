@@ -1,5 +1,6 @@
 """``crowdval status``."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -22,6 +23,7 @@ def command(study: Path, participants: bool, password: bool, simulated: bool) ->
       crowdval status --study instance
     """
     from crowdval.jobs.status import dashboard_password, status
+    from crowdval.store.records import Rater
 
     if password:
         click.echo(dashboard_password(study, simulated=simulated))
@@ -46,24 +48,23 @@ def command(study: Path, participants: bool, password: bool, simulated: bool) ->
     print_table(["Where the others are", "People"], list(summary.losses.items()))
     print_table(["Flag", "People"], list(summary.flags.items()))
     if participants:
-        print_table(
-            ["Participant", "Group", "Status", "Rated", "Flags", "Excluded because", "Note"],
-            [
-                (
-                    r.participant,
-                    r.rater_group,
-                    r.status,
-                    r.rated,
-                    ", ".join(r.flags),
-                    r.exclusion,
-                    r.exclusion_note,
-                )
-                for r in summary.raters
-            ],
-        )
+        columns: dict[str, Callable[[Rater], object]] = {
+            "Participant": lambda r: r.participant,
+            "Group": lambda r: r.rater_group,
+            "Status": lambda r: r.status,
+            "Rated": lambda r: r.rated,
+        }
+        if summary.gold:
+            columns["Gold right"] = lambda r: f"{r.gold_right} of {r.gold_pages}"
+        columns["Flags"] = lambda r: ", ".join(r.flags)
+        columns["Excluded because"] = lambda r: r.exclusion
+        columns["Note"] = lambda r: r.exclusion_note
+        print_table(list(columns), [[cell(r) for cell in columns.values()] for r in summary.raters])
     click.echo()
     if summary.median_minutes is not None:
         click.echo(f"The median time is {summary.median_minutes:.1f} minutes.")
+    if summary.gold:
+        click.echo(summary.gold)
     if comments := sum(bool(rater.comment) for rater in summary.raters):
         click.echo(f"The dashboard shows {count(comments, 'comment')}.")
     for caution in summary.cautions:

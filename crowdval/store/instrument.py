@@ -38,6 +38,7 @@ from crowdval.vocabulary import NO_GROUP
 _UNFINISHED = (Stage.DEMOGRAPHICS, Stage.RATING)
 _FIXED_SETTINGS = ("instructions", "rater_group", "demographics")
 """Besides these, the first real rating fixes the task and all of its settings."""
+_REGRADE = " If the new answer is the right one, run `crowdval regrade`; otherwise change it back."
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,10 @@ def refuse_changed_meaning(connection: Connection, study: Study, simulated: bool
     snapshot = read_snapshot(connection, study)
     change = snapshot and next(_changes(connection, study, snapshot), None)
     if change and simulated:
+        change = change.removesuffix(_REGRADE)
         raise CrowdvalError(f"{change} Run `crowdval simulate` again to rehearse the new study.")
+    if change and change.endswith(_REGRADE):
+        raise CrowdvalError(change)
     if change:
         database = "" if connection.dialect.name == "sqlite" else f" and a new {URL_VARIABLE}"
         raise CrowdvalError(
@@ -189,6 +193,7 @@ def _changes(connection: Connection, study: Study, snapshot: Snapshot) -> Iterat
     current = {(item.theme, item.item): item for item in study.items}
     for stored in connection.execute(select(stored_items)).all():
         item = current.get((stored.theme, stored.item))
+        remedy = ""
         if item is None:
             change = "is gone"
         elif item.shown != stored.display:
@@ -199,6 +204,7 @@ def _changes(connection: Connection, study: Study, snapshot: Snapshot) -> Iterat
             change = f"had the options {stored.options!r}"
         elif item.answer != stored.answer:
             change = f"had the answer {stored.answer!r}" if stored.answer else "had no answer"
+            remedy = _REGRADE
         else:
             continue
         given = (
@@ -208,7 +214,7 @@ def _changes(connection: Connection, study: Study, snapshot: Snapshot) -> Iterat
         )
         if connection.scalar(select(given.exists())):
             theme = f" (theme {stored.theme!r})" if stored.theme else ""
-            yield f"{ITEMS_FILE}: {stored.item!r}{theme} {change}."
+            yield f"{ITEMS_FILE}: {stored.item!r}{theme} {change}.{remedy}"
 
 
 def _differences(

@@ -47,6 +47,19 @@ class Summary:
         return [rater for rater in self.raters if rater.flags or rater.exclusion]
 
     @property
+    def gold(self) -> str:
+        """How raters fare on gold items, in a sentence; empty if nobody has answered one."""
+        judged = [rater for rater in self.raters if rater.gold_pages]
+        if not judged:
+            return ""
+        right, pages = sum(r.gold_right for r in judged), sum(r.gold_pages for r in judged)
+        poor = sum(2 * rater.gold_right < rater.gold_pages for rater in judged)
+        return (
+            f"Of {count(pages, 'page')} with a gold item, {right / pages:.0%} were answered "
+            f"rightly. Raters with under half right: {poor:,} of {len(judged):,}."
+        )
+
+    @property
     def advice(self) -> str:
         """Whom to recruit next, in a sentence."""
         short = [_more(group.needed, group.rater_group) for group in self.coverage if group.needed]

@@ -143,6 +143,15 @@ class Task(ABC):
     def check_answers(self) -> Collection[str]:
         """Every answer that an attention check may ask for."""
 
+    def checks(self, rng: Random) -> list[PlannedPage]:
+        """Draw a participant's attention checks. One repeated answer cannot pass them all."""
+        answers = list(self.check_answers)
+        rng.shuffle(answers)
+        return [
+            PlannedPage(expected=answers[number % len(answers)])
+            for number in range(self.study.settings.attention_checks)
+        ]
+
     @abstractmethod
     def view(self, page: PlannedPage) -> View:
         """Describe a page. It must not show an item's group, its scores or its right answer."""

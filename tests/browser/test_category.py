@@ -1,6 +1,7 @@
 import csv
 import re
 
+from crowdval.tasks.category.task import CHECK_LETTERS
 from tests.browser.participant import kind, press, start_rating
 from tests.servers import Server
 from tests.tasks.category.studies import LABELS, build
@@ -18,7 +19,10 @@ def test_a_phone_without_javascript_labels_items_by_keyboard(cli, new_tab, tmp_p
             )
             label = asked[1] if asked else LABELS[len(given) // 2]
             tab.get_by_role("radio").first.focus()
-            for key in ["Space", *["ArrowDown"] * LABELS.index(label)]:
+            for key in [
+                "Space",
+                *["ArrowDown"] * (CHECK_LETTERS if asked else LABELS).index(label),
+            ]:
                 tab.keyboard.press(key)
             if not asked:
                 for key in ("Tab", "ArrowDown"):

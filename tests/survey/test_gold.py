@@ -133,6 +133,43 @@ def test_the_rule_and_the_answers_are_part_of_the_plan(gold_site):
         site.restart()
 
 
+def test_a_wrong_answer_can_be_corrected_after_it_was_served(backend, cli, gold_site):
+    site = gold_site(min_gold_accuracy=0.6)
+    was_right, is_right, halfway = take(site, "7"), take(site, "1"), site.begin()
+    before = [row["value"] for row in site.export(everyone=True)]
+    assert "nothing was changed" in cli("regrade", "--study", site.folder).output
+
+    site.edit("items.csv", "leaning=6|7", "leaning=1")
+    assert "run `crowdval regrade`" in cli("status", "--study", site.folder, fails=True).stderr
+    said = cli("regrade", "--study", site.folder).output
+
+    demoted, restored = site.rater(was_right), site.rater(is_right)
+    assert [(r.status, r.gold_accuracy) for r in (demoted, restored)] == [
+        ("excluded", 0),
+        ("complete", 1),
+    ]
+    assert f"No longer excluded for that: {restored.participant}." in said
+    assert [row["value"] for row in site.export(everyone=True)] == before
+    assert "answer have changed: 5" in protocol(site.folder).fixed.departures[0]
+    listing = cli("status", "--study", site.folder, "--participants").output
+    assert re.search(rf"{restored.participant}.*5 of 5", listing)
+    assert "Of 10 pages with a gold item, 50% were answered rightly" in listing
+
+    assert halfway.rate().page.kind == "retry"  # This server would judge by the old answers.
+    site.restart()
+    assert halfway.submit().finish().page.kind == "done"
+
+
+def test_regrading_changes_nothing_if_anything_else_was_edited(cli, gold_site):
+    site = gold_site(min_gold_accuracy=0.6)
+    person = take(site, "7")
+    site.edit("items.csv", "leaning=6|7", "leaning=1")
+    site.edit("items.csv", "word 0,", "another word,")
+    assert "'word 0'" in cli("regrade", "--study", site.folder, fails=True).stderr
+    cli("recover", "--study", site.folder)
+    assert site.rater(person).gold_accuracy == 1
+
+
 def test_the_quota_allows_for_the_pages_that_gold_takes(gold_site):
     study = load_study(gold_site(min_gold_accuracy=0.6, ratings_per_group=3).folder)
 

@@ -12,6 +12,7 @@ from crowdval.study.pages import AnsweredPage, PlannedPage
 from crowdval.tasks.assignment import add_checks, choose_items
 from crowdval.tasks.category.settings import CategorySettings, questions_of
 from crowdval.tasks.prompts import require_themes
+from crowdval.tasks.rows import item_rows
 from crowdval.tasks.task import Task, View
 from crowdval.vocabulary import UNSURE
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from crowdval.tasks.crowd import Crowd
     from crowdval.tasks.planner import Planner
     from crowdval.tasks.rater_model import RaterModel
+
+CHECK_LETTERS = tuple("ABCDEF")
+"""What an attention check offers. Among two or three labels, a guess would often pass."""
 
 _ANSWERS_FROM_EACH_GROUP = 1_800  # 180 people in three equal groups, with 30 items each
 _FEWEST_ANSWERS, _MOST_ANSWERS = 2, 10
@@ -75,6 +79,7 @@ class Category(Task):
             _Asked(q.name, q.prompt, tuple((x, q.hints.get(x, "")) for x in q.labels), q.dont_know)
             for q in self._questions
         )
+        self._check = (_Asked(self._first.name, "", tuple((x, "") for x in CHECK_LETTERS), False),)
 
     @classmethod
     def defaults_for(cls, items: Sequence[Item]) -> dict[str, object]:
@@ -96,24 +101,18 @@ class Category(Task):
 
     def choose_pages(self, counts: Sequence[int], rng: Random) -> list[PlannedPage]:
         chosen = choose_items(counts, self._strata, self.study.items_each, rng)
-        # Successive checks ask for different labels, so that one repeated answer cannot pass all.
-        labels = rng.sample(self.labels, len(self.labels))
-        checks = [
-            PlannedPage(expected=labels[number % len(labels)])
-            for number in range(self.study.settings.attention_checks)
-        ]
-        return add_checks([PlannedPage((index,)) for index in chosen], checks, rng)
+        return add_checks([PlannedPage((index,)) for index in chosen], self.checks(rng), rng)
 
     @property
     def check_answers(self) -> tuple[str, ...]:
-        return self.labels
+        return CHECK_LETTERS
 
     def view(self, page: PlannedPage) -> View:
         if page.expected is None:
             item = self.study.items[page.items[0]]
             text, theme, asked = item.shown, item.theme.replace("_", " "), self._asked
         else:
-            text, theme, asked = "", "", self._asked[:1]
+            text, theme, asked = "", "", self._check
         values = {"text": text, "theme": theme, "is_long": len(text) > _LONG_ITEM_CHARACTERS}
         form_values = {"theme": theme, "check": page.expected, "asked": asked}
         return View("item", values, "labels", form_values)
@@ -121,7 +120,7 @@ class Category(Task):
     def choices(self, page: PlannedPage) -> Mapping[str, Collection[str]]:
         if page.expected is None:
             return self._choices
-        return {self._first.name: self._choices[self._first.name]}
+        return {self._first.name: CHECK_LETTERS}
 
     def is_right(self, items: Sequence[Item], answers: Mapping[str, str]) -> bool | None:
         """A "don't know" is neither right nor wrong, as a skip is not."""
@@ -149,28 +148,16 @@ class Category(Task):
         return LabelRow._fields
 
     def answer_rows(self, pages: Iterable[AnsweredPage]) -> Iterator[LabelRow]:
-        for page in pages:
-            (item,) = page.items
-            gold = item.answer and self._first.label_for(item.answer)
-            for question in self._questions:
-                yield LabelRow(
-                    page.participant,
-                    page.rater_group,
-                    item.theme,
-                    item.item,
-                    item.item_group,
-                    question.name,
-                    page.answers[question.name],
-                    gold if gold and question is self._first else "",
-                    item.distance,
-                    item.score,
-                    item.picked_by,
-                    page.status,
-                    page.simulated,
-                    page.order,
-                    page.seconds,
-                    page.revisions,
-                )
+        return item_rows(LabelRow, pages, self._cells)
+
+    def _cells(self, page: AnsweredPage) -> Iterator[dict[str, object]]:
+        gold = page.items[0].answer and self._first.label_for(page.items[0].answer)
+        for question in self._questions:
+            yield {
+                "question": question.name,
+                "value": page.answers[question.name],
+                "answer": gold if gold and question is self._first else "",
+            }
 
     @classmethod
     def analyst(cls) -> "Analyst":

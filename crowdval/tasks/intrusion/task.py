@@ -14,6 +14,7 @@ from crowdval.study.language import translatable
 from crowdval.study.pages import AnsweredPage, PlannedPage
 from crowdval.tasks.assignment import add_checks, choose_items
 from crowdval.tasks.intrusion.settings import IntrusionSettings
+from crowdval.tasks.rows import item_rows
 from crowdval.tasks.task import Task, View
 
 if TYPE_CHECKING:
@@ -100,8 +101,7 @@ class Intrusion(Task):
             size = len(self.study.items[index].offered)
             pages.append(PlannedPage((index,), layout=_shuffled(size, rng)))
         checks = [
-            PlannedPage(expected=rng.choice(CHECK_WORDS), layout=_shuffled(len(CHECK_WORDS), rng))
-            for _ in range(self.study.settings.attention_checks)
+            check._replace(layout=_shuffled(len(CHECK_WORDS), rng)) for check in self.checks(rng)
         ]
         return add_checks(pages, checks, rng)
 
@@ -147,24 +147,7 @@ class Intrusion(Task):
         return IntrusionRow._fields
 
     def answer_rows(self, pages: Iterable[AnsweredPage]) -> Iterator[IntrusionRow]:
-        for page in pages:
-            (item,) = page.items
-            yield IntrusionRow(
-                page.participant,
-                page.rater_group,
-                item.theme,
-                item.item,
-                item.item_group,
-                page.answers[CHOICE],
-                item.answer,
-                "|".join(_in_order(item.offered, page.layout)),
-                item.score,
-                page.status,
-                page.simulated,
-                page.order,
-                page.seconds,
-                page.revisions,
-            )
+        return item_rows(IntrusionRow, pages, _cells)
 
     @classmethod
     def analyst(cls) -> "Analyst":
@@ -202,6 +185,11 @@ def _fault_in(item: Item) -> str | None:
     if any(len(option.splitlines()) > 1 for option in item.offered):
         return "has a line break in an option; keep each on one line, with | between them"
     return None
+
+
+def _cells(page: AnsweredPage) -> list[dict[str, object]]:
+    as_shown = _in_order(page.items[0].offered, page.layout)
+    return [{"value": page.answers[CHOICE], "options": "|".join(as_shown)}]
 
 
 def _shuffled(size: int, rng: Random) -> str:

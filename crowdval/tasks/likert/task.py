@@ -14,6 +14,7 @@ from crowdval.tasks.likert.gold import right_points
 from crowdval.tasks.likert.scale import scale_of
 from crowdval.tasks.likert.settings import LikertSettings, questions_of
 from crowdval.tasks.prompts import require_themes
+from crowdval.tasks.rows import item_rows
 from crowdval.tasks.task import Task, View
 from crowdval.vocabulary import UNSURE
 
@@ -93,14 +94,7 @@ class Likert(Task):
 
     def choose_pages(self, counts: Sequence[int], rng: Random) -> list[PlannedPage]:
         chosen = choose_items(counts, self._strata, self.study.items_each, rng)
-        # Successive checks ask for different points, so that one repeated answer cannot pass all.
-        answers = self.check_answers
-        rng.shuffle(answers)
-        checks = [
-            PlannedPage(expected=answers[number % len(answers)])
-            for number in range(self.study.settings.attention_checks)
-        ]
-        return add_checks([PlannedPage((index,)) for index in chosen], checks, rng)
+        return add_checks([PlannedPage((index,)) for index in chosen], self.checks(rng), rng)
 
     @property
     def check_answers(self) -> list[str]:
@@ -144,27 +138,12 @@ class Likert(Task):
         return RatingRow._fields
 
     def answer_rows(self, pages: Iterable[AnsweredPage]) -> Iterator[RatingRow]:
-        for page in pages:
-            (item,) = page.items
-            for question in self._questions:
-                answer = page.answers[question.name]
-                yield RatingRow(
-                    page.participant,
-                    page.rater_group,
-                    item.theme,
-                    item.item,
-                    item.item_group,
-                    question.name,
-                    answer if answer == UNSURE else int(answer),
-                    item.distance,
-                    item.score,
-                    item.picked_by,
-                    page.status,
-                    page.simulated,
-                    page.order,
-                    page.seconds,
-                    page.revisions,
-                )
+        return item_rows(RatingRow, pages, self._cells)
+
+    def _cells(self, page: AnsweredPage) -> Iterator[dict[str, object]]:
+        for question in self._questions:
+            answer = page.answers[question.name]
+            yield {"question": question.name, "value": answer if answer == UNSURE else int(answer)}
 
     @classmethod
     def analyst(cls) -> "Analyst":
