@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from crowdval.analysis.dataset import Asked, Dataset, StudyFacts
 from crowdval.analysis.options import Options
+from crowdval.analysis.validation.crowd import CrowdAnswers
 from crowdval.study import Study
 from crowdval.tables import TableOrigin
 from crowdval.tasks.analyst import Analyst, FileOptions, TaskReport
@@ -16,6 +17,7 @@ from crowdval.tasks.category.reading import read_archived_labels, read_labels
 from crowdval.tasks.category.report import methods_paragraph, report_files
 from crowdval.tasks.category.settings import questions_of
 from crowdval.tasks.category.statistics import analyze_labels
+from crowdval.tasks.category.validation import labeled_crowds
 from crowdval.tasks.results import TableResults
 
 
@@ -52,6 +54,9 @@ class CategoryAnalyst(Analyst):
 
     def analyze(self, dataset: Dataset, options: Options) -> CategoryReport:
         return CategoryReport(analyze_labels(dataset, options), dataset)
+
+    def crowd_answers(self, report: TaskReport) -> list[CrowdAnswers]:
+        return labeled_crowds(report)
 
     def report_files(self, report: TaskReport) -> dict[str, bytes]:
         return report_files(cast(TableResults, report.results), report.dataset)
