@@ -30,5 +30,5 @@ $(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[train,postgres,dev]'
+	$(INSTALL) '.[train,encoders,postgres,dev]'
 	touch $@

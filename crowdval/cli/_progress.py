@@ -8,7 +8,10 @@ from crowdval.model.progress import Progress
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """Draw a bar for each stage on a terminal; in a log, print a line as each stage begins."""
+    """Draw a bar for each stage on a terminal; in a log, print a line as each stage begins.
+
+    What follows a colon in a stage's name, such as the time left, may change within one bar.
+    """
     from rich import progress as rich
     from rich.console import Console
 
@@ -28,9 +31,13 @@ def progress_bars() -> Iterator[Progress]:
             bars.update(task.id, total=1, completed=1)
 
     def show(stage: str, share: float | None) -> None:
-        if not bars.tasks or bars.tasks[-1].description != stage:
-            finish_stage()
-            bars.add_task(stage, total=None)
+        shown = bars.tasks[-1].description if bars.tasks else ""
+        if shown != stage:
+            if shown.partition(":")[0] == stage.partition(":")[0]:
+                bars.update(bars.tasks[-1].id, description=stage)
+            else:
+                finish_stage()
+                bars.add_task(stage, total=None)
             if bars.disable:
                 console.out(f"{stage}...", highlight=False)
         if share is not None:

@@ -9,7 +9,13 @@ from crowdval.cli._corpus import corpus_options, device_option, themes_option, v
 from crowdval.cli._options import seed_option, study_option
 from crowdval.cli._progress import progress_bars
 from crowdval.cli._tables import print_table
-from crowdval.model.evaluation.names import MASKINGS, METHODS, USUAL_METHODS, USUAL_SUPERVISION
+from crowdval.model.evaluation.names import (
+    MASKINGS,
+    METHODS,
+    USUAL_MAX_TOKENS,
+    USUAL_METHODS,
+    USUAL_SUPERVISION,
+)
 
 
 def _names(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -72,6 +78,20 @@ def _percents(
     default=3,
     show_default=True,
     help="How many times to repeat each run.",
+)
+@click.option(
+    "--encoder",
+    metavar="NAME|FOLDER",
+    help="A Hugging Face model, such as FacebookAI/roberta-base, for the encoder- methods. "
+    "Adds encoder-dnn if --methods has none of them. Needs the encoders extra.",
+)
+@click.option(
+    "--max-tokens",
+    type=int,
+    default=USUAL_MAX_TOKENS,
+    show_default=True,
+    metavar="N",
+    help="How much of each document the encoder and gru read.",
 )
 @vectors_option
 @themes_option

@@ -1,6 +1,7 @@
 """Measure how well methods recover labels that were hidden from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from crowdval.errors import CrowdvalError
@@ -9,16 +10,18 @@ from crowdval.model.embedding import check_vectors
 from crowdval.model.evaluation.grid import RunGrid
 from crowdval.model.evaluation.names import (
     MASKINGS,
-    METHODS,
+    MAX_TOKENS_RANGE,
+    USUAL_MAX_TOKENS,
     USUAL_METHODS,
     USUAL_SUPERVISION,
+    chosen_methods,
     chosen_names,
 )
 from crowdval.model.evaluation.run import Evaluation, run_evaluation
 from crowdval.model.progress import Progress, silent
 from crowdval.reporting.folder import check_folder_output
-from crowdval.tables import TableSource, origin_of, read_batches
-from crowdval.text.corpus import Columns, read_corpus
+from crowdval.tables import TableSource, origin_of
+from crowdval.text.corpus import Columns, read_corpus, read_texts
 from crowdval.text.themes import read_seeds
 
 
@@ -32,6 +35,8 @@ def evaluate(
     methods: Sequence[str] = USUAL_METHODS,
     labeled_themes: Sequence[str] = (),
     seeds: int = 3,
+    encoder: str | Path | None = None,
+    max_tokens: int = USUAL_MAX_TOKENS,
     vectors: str | Path | None = None,
     themes: TableSource | None = None,
     columns: Columns | None = None,
@@ -54,34 +59,40 @@ def evaluate(
         labeled_themes: The themes whose labels stay visible under the themes masking, which this
             selects. By default they are drawn at random.
         seeds: How many times to repeat each run, with seeds from ``seed`` up.
+        encoder: A Hugging Face model's name or folder, for the methods that begin "encoder-". If
+            ``methods`` has none of them, "encoder-dnn" is added. Needs the encoders extra.
+        max_tokens: How much of each document the encoder and "gru" read.
         vectors: As for ``train``; ``themes``, ``columns``, ``encoding``, ``device`` and
             ``progress`` too.
     """
-    maskings, methods = (
-        chosen_names(maskings, MASKINGS, "masking"),
-        chosen_names(methods, METHODS, "method"),
-    )
+    maskings = chosen_names(maskings, MASKINGS, "masking")
+    methods = chosen_methods(methods, with_encoder=bool(encoder))
     if not supervision or not all(0 < percent < 100 for percent in supervision):
         raise CrowdvalError("Give supervision as percentages above 0 and below 100, such as 1,5.")
     if not methods or seeds < 1:
         raise CrowdvalError("Give at least one method and one seed.")
-    choose_device(device)
+    fewest, most = MAX_TOKENS_RANGE
+    if not fewest <= max_tokens <= most:
+        raise CrowdvalError(f"Give --max-tokens as a number from {fewest} to {most:,}.")
+    place = choose_device(device)
     check_vectors(vectors)
     corpus, themes = origin_of(corpus, encoding), origin_of(themes, encoding)
     folder = Path(output or Path(study) / "evaluation")
     inputs = [*corpus.paths, vectors, *(themes.paths if themes else ())]
     check_folder_output(folder, kind="evaluation", inputs=inputs)
     seed_words = read_seeds(themes) if themes else None
+    frozen = None
+    if encoder:
+        from crowdval.model.encoders.frozen import load_encoder
+
+        progress("Loading the encoder", None)
+        frozen = load_encoder(encoder, max_tokens, place)
     progress("Reading the corpus", None)
     documents = read_corpus(corpus, columns, labeled=True)
 
-    def texts() -> Iterator[str]:
-        name = (columns or Columns()).text
-        for batch in read_batches(corpus, [name], ()):
-            yield from batch.text(name)
-
+    texts = partial(read_texts, corpus, columns or Columns())
     levels = sorted({float(percent) for percent in supervision})
-    grid = RunGrid(maskings, levels, methods, range(seed, seed + seeds), labeled_themes)
+    grid = RunGrid(maskings, levels, methods, range(seed, seed + seeds), labeled_themes, max_tokens)
     return run_evaluation(
-        documents, texts, grid, folder, vectors, seed_words, device, seed, progress
+        documents, texts, grid, folder, vectors, seed_words, frozen, device, seed, progress
     )

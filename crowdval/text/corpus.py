@@ -210,6 +210,12 @@ def read_corpus(
     return corpus
 
 
+def read_texts(path: TableSource, columns: Columns) -> Iterator[str]:
+    """Read the documents' text again, in the order of ``read_corpus``, which keeps none of it."""
+    for table in _batches(path, columns, (), ()):
+        yield from table.text(columns.text)
+
+
 def stream_corpus(path: TableSource, columns: Columns, keep: Sequence[str]) -> Iterator[Corpus]:
     """Yield a corpus in parts of bounded size, with its authors and whole years but no labels.
 

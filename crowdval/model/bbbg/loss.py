@@ -57,7 +57,8 @@ class Loss(nn.Module):
         logits = network.classifier(z)[:, 0].float()
         weights = (layer.weight for layer in network.classifier if isinstance(layer, nn.Linear))
         terms = {
-            "reconstruction": _squared(batch.x - context - position) / 2,
+            # Where x is itself learned, it is not moved toward its reconstruction.
+            "reconstruction": _squared(batch.x.detach() - context - position) / 2,
             "kl": kl_weight * vamp_divergence(z, posterior, modes),
             "labels": settings.label_weight
             * functional.binary_cross_entropy_with_logits(logits[-len(batch.sides) :], batch.sides),

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from itertools import product
 
@@ -14,6 +15,7 @@ from crowdval.model.checkpoints import Checkpoints
 from crowdval.model.evaluation.masking import Labels, draw_themes, mask, mask_themes
 from crowdval.model.evaluation.methods import MethodTrial, Workbench
 from crowdval.model.evaluation.metrics import GROUPS, MEASURES, measure
+from crowdval.model.evaluation.names import ENCODER_METHODS, USUAL_MAX_TOKENS
 from crowdval.model.progress import Progress
 from crowdval.text.corpus import Corpus
 from crowdval.vocabulary import find_theme
@@ -24,13 +26,17 @@ _COUNTS = ["documents", "unscored_documents", "authors"]
 
 @dataclass(frozen=True)
 class RunGrid:
-    """What to run. ``labeled_themes``, if any, replace the themes masking's random draws."""
+    """What to run. ``labeled_themes``, if any, replace the themes masking's random draws.
+
+    The methods that read a document token by token read its first ``max_tokens``.
+    """
 
     maskings: Sequence[str]
     supervision: Sequence[float]
     methods: Sequence[str]
     seeds: Sequence[int]
     labeled_themes: Sequence[str] = ()
+    max_tokens: int = USUAL_MAX_TOKENS
 
 
 def run_grid(
@@ -47,16 +53,20 @@ def run_grid(
     ]
     frames, reused, trial = [], 0, None
     runs = list(product(trials, grid.methods))
+
+    def advance(done: int, share: float) -> None:
+        progress("Running the experiments", (done + share) / len(runs))
+
     for done, ((masking, percent, labels, seed), method) in enumerate(runs):
-        name = f"{method}-{seed}-{sha256(labels.data).hexdigest()[:16]}"
+        name = f"{bench.variant(method)}-{seed}-{sha256(labels.data).hexdigest()[:16]}"
         if result := saved.load(name):
             reused += 1
         else:
-            progress("Running the experiments", done / len(runs))
+            advance(done, 0)
             if trial is None or trial.labels is not labels:
                 trial = MethodTrial(bench, labels, seed)
             start = time.perf_counter()
-            outcome = trial.run(method)
+            outcome = trial.run(method, partial(advance, done))
             facts = np.array([outcome.self_trained, time.perf_counter() - start])
             measures = measure(corpus, labels, outcome.scores, outcome.parts)
             result = {"measures": measures, "facts": facts}
@@ -69,6 +79,8 @@ def run_grid(
             "labeled_authors": np.count_nonzero(np.unique(corpus.authors[labels != 0]) >= 0),
             **dict(zip(MEASURES, result["measures"].T, strict=True)),
             **dict(zip(("self_trained", "seconds"), result["facts"], strict=True)),
+            "encoder": bench.encoder_name if method in ENCODER_METHODS else None,
+            "max_tokens": grid.max_tokens if method in ("gru", *ENCODER_METHODS) else None,
         }
         frames.append(pd.DataFrame(columns))
     table = pd.concat(frames, ignore_index=True).astype(dict.fromkeys(_COUNTS, int))
@@ -78,7 +90,9 @@ def run_grid(
 def summarize(runs: pd.DataFrame) -> pd.DataFrame:
     """Return each measure's mean, standard deviation and range over seeds."""
     keys = [*CELL, "group"]
-    long = runs.drop(columns="seed").melt(keys, var_name="measure").dropna()
+    long = (
+        runs.drop(columns=["seed", "encoder", "max_tokens"]).melt(keys, var_name="measure").dropna()
+    )
     values = long.groupby([*keys, "measure"], sort=False)["value"]
     return values.agg(seeds="size", mean="mean", sd="std", low="min", high="max").reset_index()
 

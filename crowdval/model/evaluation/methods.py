@@ -7,11 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from crowdval.errors import CrowdvalError
+from crowdval.model.bbbg.network import choose_device
 from crowdval.model.bbbg.settings import PRESETS, NetworkSettings
 from crowdval.model.bbbg.training import Fitted, fit_network
 from crowdval.model.embedding import Embedded
+from crowdval.model.encoders.networks import AdaptingHead, PlainHead, SingleBranchHead
+from crowdval.model.encoders.outputs import EncoderOutputs
+from crowdval.model.encoders.sequences import Sequences, word_sequences
+from crowdval.model.encoders.training import score_sequences
 from crowdval.model.evaluation import baselines
 from crowdval.model.evaluation.masking import Labels
+from crowdval.model.evaluation.names import ENCODER_METHODS
 from crowdval.model.phrases.fitting import PhraseLearner
 from crowdval.model.phrases.model import Scores
 from crowdval.model.phrases.usage import Floats, Matrix, count_all
@@ -29,6 +35,12 @@ _NETWORKS = {
     "sbbg-k3": replace(_SINGLE, modes=3),
     "paper": PRESETS["paper"],
 }
+_HEADS = {
+    "gru": PlainHead,
+    "encoder-gru": PlainHead,
+    "encoder-sbbg": SingleBranchHead,
+    "encoder-da": AdaptingHead,
+}
 
 
 class Workbench:
@@ -38,6 +50,8 @@ class Workbench:
         corpus: Its labels and outside scores are dropped here, so that no method can read them.
         embed: Embeds a corpus.
         texts: Yields the documents' text, which scikit-learn tokenizes in its own way.
+        max_tokens: How much of each document the GRU on word vectors reads.
+        outputs: The encoder's, if there is one.
     """
 
     def __init__(
@@ -46,12 +60,31 @@ class Workbench:
         embed: Callable[[Corpus], Embedded],
         texts: Callable[[], Iterable[str]],
         device: str,
+        max_tokens: int,
+        outputs: EncoderOutputs | None,
     ) -> None:
         blank = np.full(len(corpus), np.nan)
         self.corpus = replace(corpus, labels=np.zeros_like(corpus.labels), scores=blank)
         self.device = device
         self._embed = embed
         self._texts = texts
+        self._max_tokens = max_tokens
+        self._outputs = outputs
+        self.encoder_name = outputs.encoder.name if outputs else None
+
+    def variant(self, method: str) -> str:
+        """Name a method together with the settings that only it depends on."""
+        if method in ENCODER_METHODS and self._outputs:
+            return f"{method}-{self._outputs.key}"
+        return f"{method}-{self._max_tokens}" if method == "gru" else method
+
+    def sequences(self, method: str) -> Sequences:
+        """The documents token by token, as this method reads them."""
+        if method == "gru":
+            return self._word_sequences
+        if self._outputs is None:
+            raise ValueError(f"{method} needs an encoder.")
+        return self._outputs.sequences
 
     @cached_property
     def embedded(self) -> Embedded:
@@ -88,6 +121,10 @@ class Workbench:
         """Each document's nearest neighbors."""
         return baselines.neighbor_graph(self.embedded.x)
 
+    @cached_property
+    def _word_sequences(self) -> Sequences:
+        return word_sequences(self.corpus.tokens, self.embedded.vectors, self._max_tokens)
+
 
 @dataclass(frozen=True)
 class MethodScores:
@@ -109,8 +146,8 @@ class MethodTrial:
     labels: Labels
     seed: int
 
-    def run(self, method: str) -> MethodScores:
-        """Train a method on the visible labels."""
+    def run(self, method: str, advance: Callable[[float], None]) -> MethodScores:
+        """Train a method on the visible labels. The slowest tell ``advance`` how far they are."""
         bench, labels = self.bench, self.labels
         if method in ("default", "no-self-training"):
             # The model's folds score every author without their own label, as predict does.
@@ -123,6 +160,14 @@ class MethodTrial:
             )
         if method == "gentzkow-shapiro":
             return MethodScores(baselines.gentzkow_shapiro(bench.counts, labels))
+        if method in _HEADS:
+            sequences, device = bench.sequences(method), choose_device(bench.device)
+            return MethodScores(
+                score_sequences(sequences, labels, _HEADS[method], self.seed, device, advance)
+            )
+        if method == "encoder-dnn":
+            means = bench.sequences(method).means
+            return MethodScores(baselines.on_vectors("dnn", means, labels, self.seed))
         x = bench.embedded.x
         if method == "label-spreading":
             return MethodScores(baselines.label_spreading(bench.graph, x, labels))

@@ -29,9 +29,17 @@ METHODS = {
     "svm": "a linear support vector machine on document vectors",
     "forest": "a random forest on document vectors",
     "boosting": "gradient boosting on document vectors",
+    "gru": "a recurrent network (GRU) on word vectors",
+    "encoder-dnn": "the eight-layer network on the mean of a frozen encoder's outputs",
+    "encoder-gru": "a GRU on a frozen encoder's outputs",
+    "encoder-sbbg": "the single-branch network on a GRU on a frozen encoder's outputs",
+    "encoder-da": "encoder-gru with domain adaptation to the unlabeled documents",
 }
+ENCODER_METHODS = tuple(name for name in METHODS if name.startswith("encoder-"))
 USUAL_METHODS = ("default", "no-self-training", "tfidf", "bbbg")
 USUAL_SUPERVISION = (1.0, 3.0, 5.0, 8.0)
+USUAL_MAX_TOKENS = 128
+MAX_TOKENS_RANGE = (8, 4_096)
 
 
 def chosen_names(names: Sequence[str], known: Mapping[str, str], kind: str) -> list[str]:
@@ -41,3 +49,20 @@ def chosen_names(names: Sequence[str], known: Mapping[str, str], kind: str) -> l
         if name not in known and name != "all":
             raise CrowdvalError(f"There is no {kind} {name!r}. Choose from: {', '.join(known)}.")
     return list(known if "all" in wanted else dict.fromkeys(wanted))
+
+
+def chosen_methods(names: Sequence[str], *, with_encoder: bool) -> list[str]:
+    """Check the methods that a user gave. "all" takes those of an encoder only if there is one.
+
+    An encoder that none of the methods would read gets the cheapest that does.
+    """
+    methods = chosen_names(names, METHODS, "method")
+    if with_encoder:
+        return methods if set(methods) & set(ENCODER_METHODS) else [*methods, "encoder-dnn"]
+    for name in names:
+        if name.strip().lower() in ENCODER_METHODS:
+            raise CrowdvalError(
+                f"The method {name.strip()} needs an encoder. Name one, as in "
+                "--encoder FacebookAI/roberta-base, or give its folder."
+            )
+    return [method for method in methods if method not in ENCODER_METHODS]

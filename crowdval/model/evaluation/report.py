@@ -2,6 +2,7 @@
 
 import math
 from itertools import cycle
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -108,7 +109,7 @@ def plot(summary: pd.DataFrame) -> Figure:
 def report_files(source: str, runs: pd.DataFrame, summary: pd.DataFrame) -> dict[str, bytes]:
     """Return the files of an evaluation's folder."""
     drawn = render(plot(summary))
-    methods = Bullets([f"{name}: {METHODS[name]}." for name in summary["method"].unique()])
+    methods = Bullets([_describe(run) for _, run in runs.drop_duplicates("method").iterrows()])
     caption = "Means over seeds. Bars run from the lowest seed to the highest."
     sections = [Chapter("Overview", [Picture(drawn.svg, caption), _HOW, methods])]
     shown = [(measure, "all") for measure in _TITLES if measure != "rank_deviation"] + [
@@ -127,6 +128,16 @@ def report_files(source: str, runs: pd.DataFrame, summary: pd.DataFrame) -> dict
         "summary.csv": frame_bytes(summary),
         **drawn.files("accuracy"),
     }
+
+
+def _describe(run: "pd.Series[Any]") -> str:
+    """Say what a run's method is, and what it read."""
+    text = f"{run['method']}: {METHODS[run['method']]}."
+    if pd.notna(run["encoder"]):
+        text += f" The encoder is {run['encoder']}."
+    if pd.notna(run["max_tokens"]):
+        text += f" It reads the first {run['max_tokens']} tokens of each document."
+    return text
 
 
 def _select(summary: pd.DataFrame, masking: str, measure: str, group: str) -> pd.DataFrame:

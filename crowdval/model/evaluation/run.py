@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from crowdval.errors import CrowdvalError
 from crowdval.model.bbbg.settings import PRESETS
 from crowdval.model.checkpoints import Checkpoints, run_key
 from crowdval.model.embedding import Embedded, embed_corpus
+from crowdval.model.encoders.outputs import plan_outputs
 from crowdval.model.evaluation.baselines import MAX_SPREADING_DOCUMENTS
 from crowdval.model.evaluation.grid import RunGrid, run_grid, summarize
 from crowdval.model.evaluation.masking import check_masking, has_extremity
@@ -20,6 +22,9 @@ from crowdval.reporting.folder import write_folder
 from crowdval.reporting.page import Grid
 from crowdval.text.corpus import Corpus
 from crowdval.text.themes import Seeds
+
+if TYPE_CHECKING:  # It needs the encoders extra.
+    from crowdval.model.encoders.frozen import FrozenEncoder
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +58,7 @@ def run_evaluation(
     folder: Path,
     vectors: str | Path | None,
     seed_words: Seeds | None,
+    encoder: "FrozenEncoder | None",
     device: str,
     seed: int,
     progress: Progress,
@@ -71,14 +77,22 @@ def run_evaluation(
         )
 
     settings = [asdict(preset) for preset in PRESETS.values()]
-    contents = [documents.fingerprint(), documents.scores.tolist()]
-    saved = Checkpoints(folder / "finished", run_key(vectors, contents, settings, seed_words, seed))
+    contents = [
+        documents.fingerprint(),
+        documents.tokens.offsets.tolist(),
+        documents.scores.tolist(),
+    ]
+    kept = folder / "finished"
+    saved = Checkpoints(kept, run_key(vectors, contents, settings, seed_words, seed))
 
     def embed(blank: Corpus) -> Embedded:
         return embed_corpus(blank, vectors, seed_words, seed, progress=progress, checkpoints=saved)
 
+    outputs = None
+    if encoder:
+        outputs = plan_outputs(encoder, documents, texts(), grid.max_tokens, kept, progress)
     grid = replace(grid, maskings=maskings)
-    bench = Workbench(documents, embed, texts, device)
+    bench = Workbench(documents, embed, texts, device, grid.max_tokens, outputs)
     runs, reused = run_grid(documents, bench, grid, saved, progress)
     summary = summarize(runs)
     write_folder(folder, report_files(documents.source, runs, summary), kind="evaluation")

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from crowdval.jobs.evaluate import evaluate
-from crowdval.model.evaluation.names import MASKINGS, METHODS
+from crowdval.model.evaluation.names import ENCODER_METHODS, MASKINGS, METHODS
 from tests.model.phrases.speeches import make_speeches
 
 QUICK = ("--supervision", "20", "--seeds", "1", "--methods")
@@ -31,7 +31,8 @@ def saved(tmp_path):
 
 
 def test_every_method_learns_and_the_folder_has_tables_and_a_plot(cli, frame, saved, tmp_path):
-    methods = [name for name in METHODS if name != "paper" and "-k" not in name] + ["sbbg-k3"]
+    elsewhere = ("paper", "gru", *ENCODER_METHODS)
+    methods = [name for name in METHODS if name not in elsewhere and "-k" not in name] + ["sbbg-k3"]
     result = cli(
         "evaluate",
         saved(frame),
