@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import qr
 from scipy.special import ndtri, stdtrit
 from statsmodels.regression.linear_model import WLS
 
@@ -62,55 +63,7 @@ class Interval:
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
-    """Estimates, with a row for each quantity and a column for each column of the answers.
-
-    Attributes:
-        interval: The main interval.
-        wider: The interval for new raters, which may be the main one.
-        exact: The quantities whose every unit was rated.
-        uses_model: Whether the predictions entered.
-    """
-
-    estimate: Floats
-    interval: Interval
-    wider: Interval
-    exact: Flags
-    uses_model: bool
-
-    @property
-    def width(self) -> Floats:
-        return self.interval.high - self.interval.low
-
-
-def from_crowd(targets: Targets, evidence: Evidence) -> Fitted:
-    """Estimate from the ratings alone."""
-    return _fit(targets, evidence, sparse.csr_array((len(targets.included), 0)))
-
-
-def corrected(targets: Targets, evidence: Evidence, columns: Any, crowd: Fitted) -> Fitted:
-    """Estimate with the model's help if that narrows the intervals, and else as the crowd does.
-
-    The choice is one for all the targets and labels, so that shares add up to 1 and a difference
-    is that of its groups.
-    """
-    if not columns.shape[1] or crowd.exact.all():
-        return crowd
-    helped = _fit(targets, evidence, columns)
-    told = np.isfinite(crowd.width) & ~crowd.exact[:, None]
-    gains = ratio(helped.width[told], crowd.width[told])
-    if not told.any() or np.isnan(gains).any() or np.mean(gains) >= 1:
-        return crowd
-    return helped
-
-
-def without_strata(evidence: Evidence) -> Evidence:
-    """Take the same items as if they had been drawn with no regard to the predictions."""
-    return replace(evidence, draw=replace(evidence.draw, strata=0 * evidence.draw.strata))
-
-
-@dataclass(frozen=True, eq=False)
-class _Regression:
+class RatedFit:
     """A weighted fit, with a row for each rated item.
 
     Attributes:
@@ -126,7 +79,57 @@ class _Regression:
     estimable: Flags
 
 
-def _regress(targets: Targets, evidence: Evidence, columns: Any) -> _Regression:
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """Estimates, with a row for each quantity and a column for each column of the answers.
+
+    Attributes:
+        interval: The main interval.
+        wider: The interval for new raters, which may be the main one.
+        exact: The quantities whose every unit was rated.
+        uses_model: Whether the predictions entered.
+    """
+
+    estimate: Floats
+    interval: Interval
+    wider: Interval
+    exact: Flags
+    uses_model: bool
+    regression: RatedFit
+
+    @property
+    def width(self) -> Floats:
+        return self.interval.high - self.interval.low
+
+
+def from_crowd(targets: Targets, evidence: Evidence) -> Fitted:
+    """Estimate from the ratings alone."""
+    alone = _regress(targets, evidence, sparse.csr_array((len(targets.included), 0)))
+    return _estimate(targets, evidence, alone, alone)
+
+
+def corrected(targets: Targets, evidence: Evidence, columns: Any, crowd: Fitted) -> Fitted:
+    """Estimate with the model's help if that narrows the intervals, and else as the crowd does.
+
+    The choice is one for all the targets and labels, so that shares add up to 1 and a difference
+    is that of its groups.
+    """
+    if not columns.shape[1] or crowd.exact.all():
+        return crowd
+    helped = _estimate(targets, evidence, _regress(targets, evidence, columns), crowd.regression)
+    told = np.isfinite(crowd.width).all(axis=1) & ~crowd.exact
+    gains = ratio(helped.width[told].sum(axis=1), crowd.width[told].sum(axis=1))
+    if not told.any() or np.isnan(gains).any() or np.mean(gains) >= 1:
+        return crowd
+    return helped
+
+
+def without_strata(evidence: Evidence) -> Evidence:
+    """Take the same items as if they had been drawn with no regard to the predictions."""
+    return replace(evidence, draw=replace(evidence.draw, strata=0 * evidence.draw.strata))
+
+
+def _regress(targets: Targets, evidence: Evidence, columns: Any) -> RatedFit:
     draw, means = evidence.draw, evidence.answers.means
     predicted = columns[draw.rows].toarray() * targets.included[draw.rows, None]
     rated = np.hstack([targets.matrix[draw.rows].toarray(), predicted])
@@ -135,23 +138,27 @@ def _regress(targets: Targets, evidence: Evidence, columns: Any) -> _Regression:
     size[size == 0] = 1
     rated, wanted = rated / size, wanted / size
 
-    model = WLS(means, rated, weights=1 / draw.chance, hasconst=False)
-    coefficients = model.fit().params.reshape(rated.shape[1], -1)
+    # A group without a rated item, for one, leaves a column that says nothing.
+    triangle, order = qr(rated, mode="r", pivoting=True)
+    rank = max(np.count_nonzero(np.abs(triangle.diagonal()) > 1e-9), 1)
+    kept = order[:rank]
+    model = WLS(means, rated[:, kept], weights=1 / draw.chance, hasconst=False)
+    coefficients = model.fit().params.reshape(rank, -1)
     solver = model.pinv_wexog / np.sqrt(draw.chance)
-    weights = (wanted @ solver).T
+    weights = (wanted[:, kept] @ solver).T
     missed = np.abs(weights.T @ rated - wanted).max(axis=1)
     weights[np.abs(weights) < 1e-9 * np.abs(weights).max(axis=0)] = 0
-    return _Regression(
+    return RatedFit(
         weights,
-        np.einsum("ij,ji->i", rated, solver),
-        means - rated @ coefficients,
+        np.einsum("ij,ji->i", rated[:, kept], solver),
+        means - rated[:, kept] @ coefficients,
         missed <= 1e-6 * np.abs(wanted).max(axis=1),
     )
 
 
-def _fit(targets: Targets, evidence: Evidence, columns: Any) -> Fitted:
+def _estimate(targets: Targets, evidence: Evidence, fit: RatedFit, alone: RatedFit) -> Fitted:
+    """Give the estimates of `fit` their intervals. `alone` is the fit without the model."""
     draw, answers = evidence.draw, evidence.answers
-    fit = _regress(targets, evidence, columns)
     weights = fit.weights
     shares = (1 - draw.chance)[:, None] * weights**2
     exact = fit.estimable & ~shares.any(axis=0)
@@ -166,47 +173,58 @@ def _fit(targets: Targets, evidence: Evidence, columns: Any) -> Fitted:
     # A fit follows its own items, whose residuals so understate the error (MacKinnon and White
     # 1985). And the few items that the model gave a rare label may agree by chance, so each
     # column of the model's counts as two more items with the usual error.
-    enlarged = fit.residuals / np.sqrt(np.maximum(1 - fit.leverage, 1e-6))[:, None]
-    added_pull = 2 * fit.leverage @ shares if columns.shape[1] else 0 * df
+    enlarged = fit.residuals / np.sqrt(np.maximum(1 - alone.leverage, 1e-6))[:, None]
+    added_pull = 2 * (fit.leverage - alone.leverage) @ shares
+    unseen = _unseen(alone.weights, draw)
     these, new = [], []
     for column, errors in enumerate(enlarged.T):
         items = item_spread(draw, weights, errors, df)
         items = replace(items, variance=items.variance + added_pull * np.mean(errors**2))
         both = with_new_raters(items, draw, answers, weights, errors, column)
-        these.append(_ends(estimate[:, column], items, weights, errors, is_mean, evidence))
-        new.append(_ends(estimate[:, column], both, weights, errors, is_mean, evidence))
+        slope = _variance_slope(weights * errors[:, None], draw)
+        these.append(_ends(estimate[:, column], items, slope, unseen, is_mean, evidence))
+        new.append(_ends(estimate[:, column], both, slope, unseen, is_mean, evidence))
     for_these, for_new = (Interval(*np.stack(ends, axis=-1)) for ends in (these, new))
     main = for_new if evidence.new_raters else for_these
-    return Fitted(estimate, main, for_new, exact, columns.shape[1] > 0)
+    return Fitted(estimate, main, for_new, exact, fit is not alone, fit)
+
+
+def _variance_slope(parts: Floats, draw: Draw) -> Floats:
+    """Give k, by which the variance grows with the estimate: the third moment over the second."""
+    unrated = 1 - draw.chance
+    return np.asarray(unrated**2 @ parts**3 / (unrated @ parts**2 + TINY))
+
+
+def _unseen(weights: Floats, draw: Draw) -> Floats:
+    """Give the share of the corpus that may be of a kind which the sample has missed.
+
+    For n items of equal weight it is about 3.7 / n (Clopper and Pearson 1934). A kind that is
+    seldom drawn is missed more easily, so the heaviest weights count.
+    """
+    size = np.abs(weights)
+    number = np.maximum(effective_number(size), 1)
+    heaviest = np.sort((1 - draw.chance)[:, None] * size, axis=0)[-3:].mean(axis=0)
+    return np.asarray((1 - (ALPHA / 2) ** (1 / number)) * number * heaviest)
 
 
 def _ends(
     estimate: Floats,
     spread: Spread,
-    weights: Floats,
-    errors: Floats,
+    slope: Floats,
+    unseen: Floats,
     is_mean: Flags,
     evidence: Evidence,
 ) -> Floats:
     """Give the standard error and both ends of the interval, as three rows.
 
     Errors are skewed where a label is rare, and a sample that has too few of it also finds too
-    small a variance. As in Wilson's interval, the variance is taken at each end d: V + k d, with
-    k the errors' third moment over their second. So the ends solve d^2 = t^2 V + z^2 k d.
+    small a variance. As in Wilson's interval, the variance is taken at each end d: V + k d. So
+    the ends solve d^2 = t^2 V + z^2 k d. Each also allows that the `unseen` items lie a step away.
     """
-    unrated = 1 - evidence.draw.chance
-    parts = weights * errors[:, None]
     t = stdtrit(np.where(spread.df > 0, spread.df, np.nan), 1 - ALPHA / 2)
-    slope = unrated**2 @ parts**3 / (unrated @ parts**2 + TINY)
     shift = ndtri(ALPHA / 2) ** 2 * slope / 2
     reach = np.sqrt(t**2 * spread.variance + shift**2)
 
-    # A sample of n can miss a kind of item that makes up 3.7 / n of the corpus (Clopper and
-    # Pearson 1934), and more of a kind that is seldom drawn. Such items may lie a step away.
-    size = np.abs(weights)
-    number = np.maximum(effective_number(size), 1)
-    heaviest = np.sort(unrated[:, None] * size, axis=0)[-3:].mean(axis=0)
-    unseen = (1 - (ALPHA / 2) ** (1 / number)) * number * heaviest
     lowest = np.where(is_mean, evidence.limits[0], -np.inf)
     highest = np.where(is_mean, evidence.limits[1], np.inf)
     down = np.maximum(reach - shift, unseen * np.minimum(evidence.step, estimate - lowest))

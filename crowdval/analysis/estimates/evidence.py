@@ -39,7 +39,7 @@ def gather_evidence(sample: RatedSample) -> Evidence:
         {name: _codes(cells) for name, cells in families.items() if len(cells.categories) > 1},
         own_draw=corpus.record is not None,
     )
-    answers = _answers(crowd)
+    answers = rated_answers(crowd)
     limits = (crowd.scale.low, crowd.scale.high) if crowd.scale else (0.0, 1.0)
     gaps = np.diff(np.unique(answers.values))
     step = float(gaps.min()) if len(gaps) else min(limits[1] - limits[0], 1)
@@ -59,7 +59,8 @@ def _codes(cells: pd.Categorical) -> Integers:
     return np.where(np.asarray(cells == ""), -1, cells.codes.astype(np.intp))
 
 
-def _answers(crowd: CrowdAnswers) -> RatedAnswers:
+def rated_answers(crowd: CrowdAnswers) -> RatedAnswers:
+    """Keep the answers that have weight, with a column for each label."""
     counted = crowd.share > 0
     item, share, value = crowd.item[counted], crowd.share[counted], crowd.value[counted, None]
     if crowd.labels:

@@ -68,7 +68,7 @@ class QuestionEstimates:
             self.write(row[f"{prefix}_{end}"], row["kind"]) for end in ("low", "high")
         )
 
-    def stated(self, row: Record, level: str = "95% CI ") -> str:
+    def stated(self, row: Record, level: str = "95% interval ") -> str:
         """Write an estimate with its interval, if it has one."""
         value = self.write(row["estimate"], row["kind"])
         if row["kind"] == "difference" and self.sample.crowd.labels:

@@ -56,7 +56,8 @@ def estimate_question(
         for own, crowd, unhelped in zip(wanted, crowds, plain, strict=True):
             helped = corrected(own.targets, evidence, columns, crowd)
             rows += _rows(sample, evidence, model, own, crowd, helped, unhelped)
-    return pd.DataFrame(rows, columns=COLUMNS).fillna({"raters": "", "reason": "", "note": ""})
+    blank = {"raters": "", "reason": "", "note": ""}
+    return pd.DataFrame([blank | row for row in rows], columns=COLUMNS)
 
 
 def _rows(

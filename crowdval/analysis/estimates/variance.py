@@ -84,7 +84,7 @@ class RatedAnswers:
         """How far the product of two deviations of one rater overstates that rater's variance.
 
         A deviation also holds the offsets of the item's other raters, and two items may share
-        those. A lone answer's residual lacks what all raters have in common.
+        those.
         """
         part = np.nan_to_num(ratio(np.ones(len(self.item)), self.others))
         rated = self.by_rater(np.ones(len(self.item)))
@@ -95,12 +95,19 @@ class RatedAnswers:
         pairs = np.sum(each * (each - 1))
         if not pairs:
             return 1.0
-        lone = np.mean(self.others == 0) * np.sum(each**2) / each.sum() ** 2
-        return float(max(1 + (both - same_item) / pairs - lone, 0.5))
+        return float(1 + (both - same_item) / pairs)
+
+    @cached_property
+    def _rater_rows(self) -> tuple[Integers, Integers]:
+        """The answers in the order of their raters, and where each rater's begin."""
+        return np.argsort(self.rater), np.concatenate([[0], np.cumsum(np.bincount(self.rater))])
 
     def by_rater(self, values: Floats) -> Any:
         """Lay a value for each answer out as a sparse table of raters by items."""
-        return sparse.csr_array((values, (self.rater, self.item)))
+        order, starts = self._rater_rows
+        return sparse.csr_array(
+            (values[order], self.item[order], starts), (self.raters, len(self.means))
+        )
 
 
 def _adder(codes: Integers) -> Any:
@@ -182,7 +189,10 @@ def with_new_raters(
     if not answers.are_several:
         return Spread(np.nan * items.variance, items.df)
     lone = answers.others == 0
-    deviation = np.where(lone, residuals[answers.item], answers.deviations[:, column])
+    # Residuals lack what the raters have in common: the share of one rater among them all.
+    lacking = 1 / float(effective_number(np.bincount(answers.rater).astype(float)))
+    enlarged = residuals / np.sqrt(1 - lacking)
+    deviation = np.where(lone, enlarged[answers.item], answers.deviations[:, column])
     part = answers.weight * deviation
     own_noise = np.where(lone, 1, answers.others / (answers.others + 1))
     noise = sums(answers.item, part**2 * own_noise)
@@ -195,4 +205,7 @@ def with_new_raters(
     df = effective_number(shares) * (1 - (answers.group.max() + 1) / answers.raters)
     counted = ((1 - draw.chance) * noise) @ squared
     rest = Spread(np.maximum(items.variance - counted, 0), items.df)
-    return rest + Spread(raters, np.maximum(df, 1))
+    both = rest + Spread(raters, np.maximum(df, 1))
+    # Offsets cancel within a rater who sees both sides of a difference, but few raters show that
+    # too roughly to narrow an interval by it.
+    return Spread(np.maximum(both.variance, items.variance), both.df)
