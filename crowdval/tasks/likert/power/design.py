@@ -26,6 +26,8 @@ from crowdval.vocabulary import UNGROUPED, UNSTATED, Status, settle_balance
 
 _RUNS_PER_ASSIGNMENT = 50
 """Assigning is the slowest step and its luck matters least, so runs share an assignment."""
+_MOST_TO_WEIGH = 100_000
+"""The survey weighs every item for every rater. Above this product, it is run only once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,9 +124,12 @@ def simulate_runs(design: Design, model: RaterModel, runs: int, seed: int) -> It
     """Draw new items' true values, new raters and their ratings, for each run."""
     rng, scale = np.random.default_rng(seed), design.scale
     names = design.rater_groups or (UNSTATED,)
+    pattern = None
+    if not design.arrivals and len(design.items) * design.participants > _MOST_TO_WEIGH:
+        pattern = _fill_quota(design, Random(seed))
     for run in range(runs):
         if run % _RUNS_PER_ASSIGNMENT == 0:
-            group, rater, item = _assign(design, rng)
+            group, rater, item = _assign(design, rng, pattern)
             people = {"rater_group": np.array(names)[group], "status": Status.COMPLETE.value}
             raters = Raters(pd.DataFrame(people).assign(reason="", flagged=False, barred=False))
             sizes = np.array(design.mix or [1.0] * len(names))
@@ -148,23 +153,44 @@ def simulate_runs(design: Design, model: RaterModel, runs: int, seed: int) -> It
         yield Run(question, weights @ by_group, by_group)
 
 
-def _assign(design: Design, rng: np.random.Generator) -> tuple[Integers, Integers, Integers]:
-    """Give each rater's group, then each rating's rater and item, sorted by item."""
-    n_items, each = len(design.items), design.each
+def _assign(
+    design: Design, rng: np.random.Generator, pattern: Integers | None
+) -> tuple[Integers, Integers, Integers]:
+    """Give each rater's group, then each rating's rater and item, sorted by item.
+
+    With a `pattern` of one group's items, every group gets it, with like items changing places.
+    """
     if design.arrivals:
         shares = (np.arange(design.arrivals) + 0.5) / design.arrivals
         group = np.searchsorted(np.cumsum(design.mix), shares)
-        chosen = [rng.choice(n_items, each, replace=False).tolist() for _ in group]
+        chosen = [rng.choice(len(design.items), design.each, replace=False) for _ in group]
     else:
         group = np.arange(design.participants) // design.quota
-        strata = [(item.item_group, item.theme) for item in design.items]
-        chooser, chosen = Random(int(rng.integers(2**32))), []
-        for _ in range(group[-1] + 1):
-            counts = [0] * n_items
-            for _ in range(design.quota):
-                chosen.append(choose_items(counts, strata, each, chooser))
-                for index in chosen[-1]:
-                    counts[index] += 1
+        chooser = Random(int(rng.integers(2**32)))
+        chosen = [
+            _fill_quota(design, chooser) if pattern is None else _shuffled(design, rng)[pattern]
+            for _ in range(group[-1] + 1)
+        ]
     item = np.array(chosen).ravel()
     order = np.argsort(item, kind="stable")
-    return group, order // each, item[order]
+    return group, order // design.each, item[order]
+
+
+def _fill_quota(design: Design, chooser: Random) -> Integers:
+    """Give a row of items to each rater of one group, as the survey would."""
+    strata = [(item.item_group, item.theme) for item in design.items]
+    counts, chosen = [0] * len(strata), []
+    for _ in range(design.quota):
+        chosen.append(choose_items(counts, strata, design.each, chooser))
+        for index in chosen[-1]:
+            counts[index] += 1
+    return np.array(chosen)
+
+
+def _shuffled(design: Design, rng: np.random.Generator) -> Integers:
+    """Send each item to a random one of its own theme and item group."""
+    cells = {cell: code for code, cell in enumerate(design.cell_sizes)}
+    cell = np.array([cells[item.theme, item.item_group] for item in design.items])
+    places = np.empty(len(cell), np.intp)
+    places[np.argsort(cell)] = np.argsort(cell + rng.random(len(cell)))
+    return places

@@ -25,6 +25,7 @@ MAX_RATINGS_PER_GROUP = 200
 
 _WORD_FACTORS = (1.0, 0.5, 1.5, 2.0, 3.0)
 _SHRINK_EVERY = 20  # runs; only the gain over the plain mean is taken from them
+_ITEMS_TO_SHRINK = 3_600  # over all those runs
 _RATINGS_TO_SIMULATE = 8_000_000
 _FEWEST_RUNS = 40
 
@@ -75,7 +76,7 @@ def forecast(design: Design, model: RaterModel, runs: int, seed: int) -> Forecas
         squares.append(np.mean((question.means.mean - run.truth)[rated] ** 2))
         low, high = question.means.intervals(question.scale.floor, 1)
         widths += ((high - low)[np.isfinite(low)] / 2).tolist()
-        if number % _SHRINK_EVERY == 0:
+        if number % _SHRINK_EVERY == 0 and len(gains) * len(design.items) < _ITEMS_TO_SHRINK:
             best = shrink(question, fit_each_theme(replace(question, by_theme=False))[ALL])[0]
             gains.append((np.mean((best - run.truth)[rated] ** 2), squares[-1]))
         for name, claim in claims.items():
