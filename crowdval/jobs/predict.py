@@ -70,7 +70,9 @@ class Prediction:
         if not self._by_author:
             return (
                 f"Documents scored with model {self.model}: {left:,} below 0 and {right:,} above. "
-                "Single documents often fall on the wrong side, so these are not the sides' sizes."
+                "Single documents often fall on the wrong side, so these are not the sides' sizes. "
+                "The honest way to a side's share is to have a sample rated: `crowdval build-items "
+                "--sample CORPUS --task category` draws one, and `analyze` corrects the count."
             )
         return (
             f"Authors scored with model {self.model}: {left:,} liberal, {right:,} conservative "

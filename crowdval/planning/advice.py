@@ -5,11 +5,7 @@ from crowdval.planning.plan import Plan
 
 def assumptions(plan: Plan) -> str:
     """Say what the forecast takes for granted."""
-    pilot = plan.pilot
-    source = "Assumed, until --pilot gives your own"
-    if pilot:
-        who = "SIMULATED raters" if pilot.simulated else "raters"
-        source = f"From the pilot's {pilot.raters:,} {who}"
+    source = plan.pilot.source if plan.pilot else "Assumed, until --pilot gives your own"
     text = f"{source}, {plan.assumed}. {plan.recruiting.describe(plan.minutes)}"
     if plan.claims:
         text += " Power is for one test at 5%. The report also adjusts comparisons for their number"

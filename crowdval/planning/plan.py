@@ -1,23 +1,20 @@
 """A study's forecast and cost, beside other ways to run it."""
 
-import math
 from dataclasses import dataclass
 
-import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
 from crowdval.analysis.inference import one_thread
-from crowdval.assembly.dataset import planned_options, read_study_data
 from crowdval.errors import CrowdvalError
+from crowdval.planning.costs import Pilot, Prices, read_pilot
 from crowdval.recruiters import recruiter_of
 from crowdval.recruiters.pay import Pay
 from crowdval.reporting.wording import listed
-from crowdval.store.instrument import has_ratings
 from crowdval.study import Study
+from crowdval.study.origin import SampleRecord, read_origin
 from crowdval.tasks import task_of
-from crowdval.tasks.planner import MAX_PARTICIPANTS, Planner, Prospect
+from crowdval.tasks.planner import MAX_PARTICIPANTS, Prospect
 from crowdval.tasks.rater_model import RaterModel
-from crowdval.vocabulary import Status
 
 DEFAULT_POWER = 0.8
 _QUICK_RUNS = 200
@@ -40,15 +37,6 @@ class PlannedDesign(Prospect):
         """Wilson's 95% interval for a power, which is only as exact as the runs are many."""
         low, high = proportion_confint(self.power[claim] * self.runs, self.runs, method="wilson")
         return float(low), float(high)
-
-
-@dataclass(frozen=True)
-class Pilot:
-    """What was taken from a pilot. A rehearsal's ratings are `simulated`, and give no time."""
-
-    raters: int
-    simulated: bool
-    minutes: float | None
 
 
 @dataclass(frozen=True)
@@ -107,27 +95,20 @@ def make_plan(
             f"{MAX_PARTICIPANTS:,} that plan can simulate; lower ratings_per_group or raise "
             "items_per_participant."
         )
-    planner, pay = task_of(study).planner(runs, seed), recruiter_of(study).pay
-    _check_numbers(power, budget, effect, planner.largest_effect, runs)
-    if budget and not pay.hourly_pay:
-        raise CrowdvalError(
-            "hourly_pay in study.toml is 0, so a budget limits nothing; use --power."
-        )
+    planner = task_of(study).planner(runs, seed)
+    check_number("effect", effect, planner.largest_effect, "0.27")
     claims = planner.claims
     if claim not in (None, *claims) or (power and not claims):
         able = f"choose from {listed(claims)}" if claims else "give its items two item groups"
         raise CrowdvalError(f"This study cannot make the claim {claim or 'difference'!r}; {able}.")
     claim = claim or next(iter(claims), None)
-    facts = _learn_from(pilot, study, planner, effect) if pilot else None
-    if not pilot:
-        planner.assume(effect, None)
-    minutes = math.ceil(facts.minutes) if facts and facts.minutes else pay.expected_minutes(study)
-
-    screen_out = recruiter_of(study).screen_out_cost(minutes)
-
-    def cost(participants: int, has_quotas: bool = True) -> float:
-        set_aside = round(participants * screen_out) if has_quotas else 0
-        return (pay.cost(participants, minutes) + set_aside) / 100
+    facts, piloted = None, None
+    if pilot:
+        facts, dataset = read_pilot(pilot, study)
+        piloted = pilot, dataset
+    prices = Prices.of(study, facts, budget)
+    pay, cost = prices.pay, prices.cost
+    planner.assume(effect, piloted)
 
     def priced(prospect: Prospect, has_quotas: bool = True) -> PlannedDesign:
         return PlannedDesign(**vars(prospect), cost=cost(prospect.participants, has_quotas))
@@ -147,12 +128,6 @@ def make_plan(
             )
         suggested = priced(found)
     paper = planner.paper()
-    notes = [*planner.cautions, *recruiter_of(study).design_notes()]
-    if screen_out:
-        notes.append(
-            f"With close_when_full, the cost includes {pay.money(screen_out)} a participant for "
-            "paid screen-outs."
-        )
     return Plan(
         current=current,
         paper=priced(paper, has_quotas=False) if paper else None,
@@ -166,16 +141,27 @@ def make_plan(
         themes=max(len({item.theme for item in study.items} - {""}), 1),
         model=planner.model,
         assumed=planner.assumptions(),
-        minutes=minutes,
+        minutes=prices.minutes,
         recruiting=pay,
         pilot=facts,
-        notes=tuple(notes),
+        notes=(*planner.cautions, *recruiter_of(study).design_notes(), *prices.notes),
     )
+
+
+def sample_record(study: Study) -> SampleRecord | None:
+    """Say how a study's items were drawn, if they are a sample of a corpus."""
+    origin = read_origin(study.folder)
+    return origin.sample if origin else None
 
 
 @one_thread()
 def quick_power(study: Study, seed: int = 0) -> tuple[float | None, str]:
     """Give the power of a study's main claim under default assumptions, and a sentence on it."""
+    if record := sample_record(study):
+        from crowdval.planning.sampled.advice import summary
+        from crowdval.planning.sampled.plan import plan_sample
+
+        return None, summary(plan_sample(study, record))
     planner = task_of(study).planner(_QUICK_RUNS, seed)
     if not planner.claims:
         return None, "The study compares no item groups, so it has no power to state."
@@ -186,34 +172,9 @@ def quick_power(study: Study, seed: int = 0) -> tuple[float | None, str]:
     )
 
 
-def _learn_from(pilot: Study, study: Study, planner: Planner, effect: float | None) -> Pilot:
-    """Fit the pilot's real ratings or, if it has none, those of its rehearsal."""
-    if pilot.settings.task != study.settings.task:
-        raise CrowdvalError(f"The pilot {pilot.folder} had another task; name one like this study.")
-    simulated = not has_ratings(pilot.folder)
-    if simulated and not has_ratings(pilot.folder, simulated=True):
+def check_number(name: str, value: float | None, limit: float, example: str) -> None:
+    """Refuse an option that does not lie between 0 and its limit."""
+    if value is not None and not 0 < value < limit:
         raise CrowdvalError(
-            f"The pilot {pilot.folder} has no ratings; collect some, or plan without --pilot."
+            f"The {name} is {value:g}, but must be between 0 and {limit:,.0f}, such as {example}."
         )
-    dataset = read_study_data(pilot, simulated, planned_options(pilot))
-    planner.assume(effect, (pilot, dataset))
-    people = dataset.participants
-    seconds = pd.to_numeric(people["seconds"]).median()
-    # The pilot's time is scaled to this study's pages, so that a short pilot cannot underpay.
-    longer = max(study.pages_each / pilot.pages_each, 1.0)
-    minutes = None if simulated or pd.isna(seconds) else float(seconds) / 60 * longer
-    return Pilot(int((people["status"] == Status.COMPLETE).sum()), simulated, minutes)
-
-
-def _check_numbers(
-    power: float | None, budget: float | None, effect: float | None, largest: float, runs: int
-) -> None:
-    limits = {
-        "power": (power, 1.0, "between 0 and 1, such as 0.8"),
-        "budget": (budget, 1e9, "an amount above 0, such as 900"),
-        "effect": (effect, largest, f"between 0 and {largest:g}, such as 0.27"),
-        "number of runs": (runs, 100_001, "from 1 to 100,000"),
-    }
-    for name, (value, high, rule) in limits.items():
-        if value is not None and not 0 < value < high:
-            raise CrowdvalError(f"The {name} is {value:g}, but must be {rule}.")
