@@ -32,8 +32,9 @@ from crowdval.text.blinding.masking import Blinder
         (
             "Angus S. King, Jr.",
             "Angus King, Jr. spoke. King replaces him.",
-            "[name]. spoke. [name] replaces him.",
+            "[name] spoke. [name] replaces him.",
         ),
+        ("Glenn Thompson", 'Rep. Glenn "GT" Thompson spoke.', "Rep. [name] spoke."),
         ("Chris Van Hollen", "Van Hollen's van", "[name]'s van"),
         ("Alexandria Ocasio-Cortez", "Rep. Ocasio-Cortez won", "Rep. [name] won"),
         ("Beto O'Rourke", "O’Rourke and ORourke", "[name] and [name]"),

@@ -10,7 +10,12 @@ import numpy as np
 from crowdval.assembly.loading import read_settings
 from crowdval.assembly.new_study import BuiltItems, SampleWording, check_sources_kept, write_study
 from crowdval.assembly.sampling.population import Population, read_population
-from crowdval.assembly.sampling.question import SampleQuestion, check_wording, settle_question
+from crowdval.assembly.sampling.question import (
+    MODEL_COLUMN,
+    SampleQuestion,
+    check_wording,
+    settle_question,
+)
 from crowdval.assembly.sampling.request import BEST_WORST, CATEGORY, PAIRS, SampleRequest
 from crowdval.assembly.sampling.showing import CUT_MARK, show_units
 from crowdval.errors import CrowdvalError
@@ -231,7 +236,8 @@ def _prediction_rows(
 def _wording(
     request: SampleRequest, question: SampleQuestion, texts: Sequence[Blinded]
 ) -> SampleWording:
-    is_usual = not request.questions and (question.task == CATEGORY or not question.labels)
+    has_sides = question.task == CATEGORY and any(m.name == MODEL_COLUMN for m in question.models)
+    is_usual = not request.questions and (has_sides or not question.labels)
     return SampleWording(
         questions=request.questions,
         labels=question.labels,

@@ -52,7 +52,10 @@ _WORD_BEFORE = regex.compile(
 )
 _WORD_AFTER = regex.compile(r" ([\p{L}\p{M}]+)")
 # A district, as in "Lee (CA-12)", tells who is meant as well as the name does.
-_NAME_END = regex.compile(r"(?:,? (?:Jr|Sr|JR|SR|III|II)\b)?(?:\.? \([A-Z]{2}-(?:\d\d?|AL)\))?")
+_NAME_END = regex.compile(
+    r"(?:,? (?:Jr|Sr|JR|SR|III|II)\b(?:\.(?=,| [\p{Ll}(]))?)?"
+    r"(?: \([A-Z][A-Za-z.]{1,6}-(?:\d\d?|AL)\))?"
+)
 _SENTENCE_START = regex.compile(r"(?r)(?:\A|[.!?:\n\u2022])[\s\"\u201c\u201d']*\Z")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]")
 _DICTIONARIES = DefaultDictionaryFactory()
@@ -132,7 +135,9 @@ class NameSearch:
             word, gap = found[1], found[2]
             lower = word.lower()
             is_initial = len(word) == 1 and word.isupper() and gap.startswith(".")
+            is_quoted = self._text[: found.start()].endswith((' "', " \u201c")) and len(gap) == 2
             is_own = lower in self._name.given or lower in self._name.surnames
+            is_own = is_own or (is_quoted and gap[0] in '"\u201d')  # A nickname.
             is_part = lower in PARTICLES or (lower in first_names() and lower not in TITLES)
             is_written_as_a_name = word[0].isupper() or lower in PARTICLES or not self._has_capitals
             if not is_initial and gap.startswith("."):
