@@ -71,7 +71,8 @@ def demo(
     progress("Sending simulated raters through the survey", None)
     rehearsal = simulate(folder, participants=participants, seed=seed)
     progress("Analyzing", None)
-    return Demo(folder, items, rehearsal, analyze(study=folder, simulated=True, seed=seed))
+    report = analyze(study=folder, simulated=True, by=["party"] if sample else [], seed=seed)
+    return Demo(folder, items, rehearsal, report)
 
 
 def _train_on_addresses(folder: Path, seed: int, progress: Progress) -> Path:

@@ -92,6 +92,12 @@ def test_the_users_own_predictions_file_is_not_replaced(tmp_path):
         sample_items(reviews(), tmp_path, **STARS)
 
 
+def test_a_word_studys_settings_are_not_taken_for_a_sample(tmp_path):
+    crowdval.import_items(pd.DataFrame({"item": ["tax", "gun"]}), tmp_path)
+    with pytest.raises(CrowdvalError, match="was written for other items"):
+        sample_items(reviews(), tmp_path, prediction_columns="stars")
+
+
 def test_a_passage_carries_its_documents_prediction_and_says_so(tmp_path):
     corpus = reviews(10, sentences=20)
     built = sample_items(corpus, tmp_path, size=1_000, **STARS)

@@ -127,6 +127,11 @@ def _check_folder(folder: Path, request: SampleRequest) -> None:
             f"{path} would be replaced by the study's own file of that name; rename it, or name "
             "another folder with --study."
         )
+    if origin and not origin.sample and (folder / SETTINGS_FILE).exists():
+        raise CrowdvalError(
+            f"{folder / SETTINGS_FILE} was written for other items, and its question, length and "
+            "cost would not suit a sample; delete it, or name another folder with --study."
+        )
     for source in request.corpus.paths:
         if source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
             raise CrowdvalError(
