@@ -23,14 +23,14 @@ class UnitScorer:
 
     def score(self, texts: list[str], authors: list[str]) -> NDArray[np.float64]:
         """Give each text's score, or NaN. An author's name only picks the weights not theirs."""
-        scores = [np.zeros(0)]
+        scores: list[NDArray[np.floating]] = [np.zeros(0)]
         for start in range(0, len(texts), _BATCH_TEXTS):
             batch = slice(start, start + _BATCH_TEXTS)
             corpus = self._as_corpus(texts[batch], authors[batch])
             reading = self._model.read(corpus)
             self._caveats.add(corpus, reading)
             scores.append(reading.scores.values.round(6))
-        return np.concatenate(scores)
+        return np.concatenate(scores, dtype=np.float64)
 
     def warnings(self) -> list[str]:
         """Give the reasons to doubt all of the scores so far."""

@@ -90,7 +90,7 @@ def bands_of_labels(labels: Sequence[str], size: int) -> _Integers:
     counts = np.bincount(coded)[1:]
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
     last = min(_MOST_LABELS, _most_strata(size)) - 1
-    return np.append(NO_PREDICTION, np.minimum(ranks, last))[coded]
+    return np.asarray(np.append(NO_PREDICTION, np.minimum(ranks, last))[coded])
 
 
 def plan_draw(bands: _Integers, authors: _Integers, size: int) -> SamplingDesign:

@@ -42,7 +42,7 @@ def split_units(text: str, unit: str, language: str) -> list[Span]:
     if unit == "passage" and len(text) <= longest:
         return [(0, len(text))]
     wanted = longest * PASSAGE_WORDS / WHOLE_PASSAGE_WORDS
-    ends = []
+    ends: list[int] = []
     for start, stop in pairwise([0, *_sentence_ends(text, language)]):
         if stop - start > longest:
             ends += _cuts_between_words(text, start, stop, wanted)

@@ -35,6 +35,7 @@ from crowdval.text.blinding.masking import Blinder
             "[name] spoke. [name] replaces him.",
         ),
         ("Glenn Thompson", 'Rep. Glenn "GT" Thompson spoke.', "Rep. [name] spoke."),
+        ("John Larson", "WATCH LARSONS REMARKS", "WATCH [name] REMARKS"),
         ("Chris Van Hollen", "Van Hollen's van", "[name]'s van"),
         ("Alexandria Ocasio-Cortez", "Rep. Ocasio-Cortez won", "Rep. [name] won"),
         ("Beto O'Rourke", "O’Rourke and ORourke", "[name] and [name]"),

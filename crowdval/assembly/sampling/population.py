@@ -107,8 +107,8 @@ def document_batches(request: SampleRequest, every_column: bool) -> Iterator[Tab
     """Stream the corpus, with all of its columns or only those that are named."""
     options = {
         request.text_column: "text",
-        request.author_column: "author",
-        request.name_column: "name",
+        request.author_column or "": "author",
+        request.name_column or "": "name",
         **dict.fromkeys(request.prediction_columns, "prediction"),
     }
     required = [name for name in options if name]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crowdval.assembly.sampling.population import Population
 from crowdval.assembly.sampling.predictions import (
@@ -123,7 +124,7 @@ def _sides(language: Language) -> list[tuple[str, str]]:
     ]
 
 
-def _scores(population: Population, request: SampleRequest) -> np.ndarray:
+def _scores(population: Population, request: SampleRequest) -> NDArray[np.float64]:
     scores = np.concatenate(population.scores)
     if (share := np.isfinite(scores).mean()) < _FEWEST_SCORED:
         raise CrowdvalError(

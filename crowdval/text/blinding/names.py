@@ -111,7 +111,7 @@ class NameSearch:
         """Yield where a word stands alone, or is run together with others as in "RepLee"."""
         stem, ending = regex.escape(word).replace("'", "'?"), ""
         if not _is_ordinary(word, self._language) or self._language == "de":
-            ending = "s?"
+            ending = "(?:s|S\\b)?"
         if self._language not in (ENGLISH, "de") and len(word) >= _LONG_NAME:
             stem, ending = regex.escape(word.rstrip("aeo\u0430")), r"\p{Ll}{0,3}"  # A case ending.
         for found in regex.finditer(f"(?i:{stem}){ending}", self._text):
