@@ -6,6 +6,8 @@ from importlib.metadata import version
 
 from crowdval.analysis.dataset import Dataset
 from crowdval.analysis.options import Options
+from crowdval.analysis.validation.options import ValidationOptions
+from crowdval.analysis.validation.rule import USUAL_EPSILON
 from crowdval.reporting.wording import count
 from crowdval.vocabulary import describe_balance
 
@@ -35,7 +37,9 @@ def history(dataset: Dataset, seed: int) -> list[str]:
     return [*lines, f"Seed {seed}; {packages}."]
 
 
-def with_departures(dataset: Dataset, options: Options, rescored: bool) -> Dataset:
+def with_departures(
+    dataset: Dataset, options: Options, validation: ValidationOptions, rescored: bool
+) -> Dataset:
     """Add the departures from a study's protocol that only this run's options make."""
     facts = dataset.study
     if facts is None or facts.plan is None:
@@ -52,6 +56,13 @@ def with_departures(dataset: Dataset, options: Options, rescored: bool) -> Datas
             rescored and dataset.model != facts.model
         ),
     }
+    if facts.sample:
+        scales = ", ".join(validation.prediction_scale)
+        changes[f"The predictions' scale was stated at analysis: {scales}."] = bool(scales)
+        epsilon = (
+            f"The alt-test's epsilon is {validation.allowance:g}; the plan had {USUAL_EPSILON}."
+        )
+        changes[epsilon] = validation.allowance != USUAL_EPSILON
     departures = (*facts.plan.departures, *(text for text, made in changes.items() if made))
     plan = facts.plan.model_copy(update={"departures": departures})
     return replace(dataset, study=facts.model_copy(update={"plan": plan}))

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from crowdval.analysis.inference import ALPHA
+from crowdval.analysis.validation import rule as validation_rule
 from crowdval.assembly.documents import task_template
 from crowdval.recruiters import recruiter_of
 from crowdval.store.plan_record import plan_record
@@ -37,7 +38,7 @@ class Protocol:
 def write_protocol(study: Study) -> Protocol:
     """Describe a study as it stands, with any departure from the plan that its ratings fixed."""
     plan, recruiter = study.settings.analysis, recruiter_of(study)
-    digest = plan_hash(study)
+    digest, origin = plan_hash(study), read_origin(study.folder)
     fixed = plan_record(study, margin=plan.margin, balance=plan.balance)
     text = task_template(TASKS[study.settings.task], "protocol.md.jinja", _plain).render(
         settings=study.all_settings(),
@@ -50,7 +51,9 @@ def write_protocol(study: Study) -> Protocol:
         fewest_gold=FEWEST_GOLD,
         terms=recruiter.terms(),
         id_name=recruiter.id_name,
-        origin=read_origin(study.folder),
+        origin=origin,
+        sample=origin.sample if origin else None,
+        rule=validation_rule,
         alpha=ALPHA,
         hash=digest,
         fixed=fixed,

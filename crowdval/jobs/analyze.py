@@ -121,7 +121,7 @@ def analyze(
         from crowdval.model.rated_items import score_items
 
         dataset = score_items(dataset, resolve_model(model, source.study_folder))
-    dataset = with_departures(dataset, source.options, rescored=model is not None)
+    dataset = with_departures(dataset, source.options, wanted, rescored=model is not None)
     source = replace(source, dataset=dataset)
     report, report_files = analyze_source(source, predicted, wanted, reading.labels)
     if write:

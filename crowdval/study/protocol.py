@@ -50,6 +50,8 @@ def plan_hash(study: Study) -> str:
         del plan["min_gold_accuracy"]
     if answers := sorted((i.theme, i.item, i.offered, i.answer) for i in study.items if i.answer):
         plan["answers"] = answers
+    if drawn := sorted((i.item, i.author, i.probability) for i in study.items if i.probability):
+        plan["sample"] = drawn
     return hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
 
 
@@ -94,6 +96,10 @@ def _scores(item: Item) -> tuple[float | None, float | None]:
     return item.distance, item.score
 
 
+def _draw(item: Item) -> tuple[str, float] | None:
+    return (item.author, item.probability) if item.probability else None
+
+
 def _item_changes(planned: Sequence[Item], actual: Sequence[Item]) -> Iterator[str]:
     before, now = ({(i.theme, i.item): i for i in items} for items in (planned, actual))
     kept = [(before[key], now[key]) for key in now if key in before]
@@ -105,6 +111,9 @@ def _item_changes(planned: Sequence[Item], actual: Sequence[Item]) -> Iterator[s
         ],
         "whose group or wording has changed": [
             new for old, new in kept if (old.item_group, old.shown) != (new.item_group, new.shown)
+        ],
+        "whose author or probability has changed": [
+            new for old, new in kept if _draw(old) != _draw(new)
         ],
         "whose options or answer have changed": [
             new for old, new in kept if (old.offered, old.answer) != (new.offered, new.answer)

@@ -95,6 +95,15 @@ class TaskReport(ABC):
         return [*lines, f"Report: {self.path}"] if self.path else lines
 
 
+@dataclass(frozen=True, eq=False)
+class BesideAModel:
+    """A task's own frames and notes, and whether its own page adds to a validation's."""
+
+    frames: dict[str, pd.DataFrame]
+    notes: tuple[str, ...]
+    has_page: bool
+
+
 class Analyst(ABC):
     """A task's statistics and report."""
 
@@ -125,13 +134,9 @@ class Analyst(ABC):
         """Give each question's answers, the main one first, to set predictions against."""
         raise CrowdvalError("This task's answers validate no predictions; leave out --predictions.")
 
-    def has_page_beside_a_model(self, report: TaskReport) -> bool:
-        """Say whether the task's own report has something to add to a validation's."""
-        return True
-
-    def frames_beside_a_model(self, report: TaskReport) -> dict[str, pd.DataFrame]:
-        """Give those of the task's own frames that go with a validation."""
-        return report.results.frames
+    def beside_a_model(self, report: TaskReport) -> BesideAModel:
+        """Choose what of the task's own results goes with a validation."""
+        return BesideAModel(report.results.frames, report.results.notes, has_page=True)
 
     def archive_files(self, dataset: Dataset, balance: Balance) -> dict[str, bytes]:
         """Give the files that an archive has for this task alone."""

@@ -81,7 +81,9 @@ def validated(
     own, dataset = ratings.results, ratings.dataset
     estimates = corrected_estimates(samples, options, own.simulated)
     validation = validate(samples, options)
-    further = list(estimates.details)
+    beside, further = analyst.beside_a_model(ratings), list(estimates.details)
+    if beside.has_page and not (dataset.study and dataset.study.sample):
+        further.append(f"Of the ratings alone: {own.finding.sentence}")
     if unrated := len(own.frames["unrated_items"]):
         further.append(
             f"The results leave out {count(unrated, predictions.unit)} with no usable rating; "
@@ -90,10 +92,10 @@ def validated(
     frames = {name: frame for name, frame in validation.frames.items() if len(frame)}
     results = TableResults(
         finding=state_finding(validation, further),
-        notes=(*notes, *estimates.notes, *own.notes),
+        notes=(*notes, *estimates.notes, *beside.notes),
         options=own.options,
         simulated=own.simulated,
-        frames=frames | dict(estimates.frames) | analyst.frames_beside_a_model(ratings),
+        frames=frames | dict(estimates.frames) | beside.frames,
     )
     return ValidationReport(
         results=results,
@@ -127,11 +129,11 @@ def validation_files(whole: ValidationReport, analyst: Analyst) -> dict[str, byt
     """Give every file of the report folder. The task's own page, if it has one, stands beside."""
     results, dataset, estimates = whole.results, whole.dataset, whole.estimates
     files, on_raters = {}, "agreement.csv says how far the raters agree with each other."
-    if analyst.has_page_beside_a_model(whole.ratings):
+    if analyst.beside_a_model(whole.ratings).has_page:
         files = analyst.report_files(whole.ratings)
         files[_RATINGS_PAGE] = files["report.html"]
         files["latex/ratings_methods.tex"] = files["latex/methods.tex"]
-        on_raters = f"{_RATINGS_PAGE}, in this folder, reports on the ratings alone."
+        on_raters = f"{_RATINGS_PAGE}, in this folder, reports on the ratings alone, unweighted."
     wanted = report.wanted_figures(whole.validation, results.simulated)
     figures = draw_all([*wanted, *estimates.figures])
     people = sample.raters(results.sample) + sample.demographics(dataset)

@@ -139,9 +139,13 @@ class Agreement:
         rater = scorer.held_out(measure)
         own = scorer.against_others(measure, _predicted(scorer, model))
         n_items = int(scorer.has_others.sum())
+        clusters = scorer.clusters
+        of_rater, of_model, gap = map(clusters.estimate, (rater, own, own - rater))
+        if clusters.allows_for_raters:  # Their agreement with each other rests on them twice.
+            of_rater = replace(of_rater, df=min(of_rater.df, 2 * (clusters.n_raters - 1)))
         return [
-            with_interval(kind, scorer.clusters.estimate(influence), n_items, n_items)
-            for kind, influence in ((name, rater), (name, own), ("difference", own - rater))
+            with_interval(kind, estimate, n_items, n_items)
+            for kind, estimate in ((name, of_rater), (name, of_model), ("difference", gap))
         ]
 
     def _beside_a_raters_choices(self, model: ModelAnswers, name: str) -> list[Row]:

@@ -67,7 +67,7 @@ def alt_test(sample: RatedSample, model: ModelAnswers, epsilon: float) -> AltTes
     if not crowd.labels and not model.on_scale:
         raise TooLittleData(
             "the scores are not points of the raters' scale; it needs a model that answers on that "
-            "scale, or --prediction-scale"
+            "scale, or scores that --prediction-scale maps onto it"
         )
     if not is_shared.any():
         raise TooLittleData(f"no item has two ratings; {_DESIGN}")

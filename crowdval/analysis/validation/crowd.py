@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,6 +54,7 @@ class CrowdAnswers:
         share: The answer's weight in its item's mean, under the balance of rater groups. An
             item's shares add up to 1; a rater in no weighted group has 0.
         is_balanced: Whether each rater group has a fixed weight.
+        names_raters: Whether it is known who gave each answer.
         wording: The points of the `scale` by their labels, where those are known.
         pull: In comparisons: how far the answer moved its item's position.
     """
@@ -68,6 +70,7 @@ class CrowdAnswers:
     scale: Scale | None = None
     labels: tuple[str, ...] = ()
     is_balanced: bool = False
+    names_raters: bool = True
     wording: Mapping[str, float] = field(default_factory=dict)
     pull: Floats | None = None
     preferences: Preferences | None = None
@@ -111,6 +114,15 @@ def balanced_weights(item: Integers, group: Integers, weights: Floats) -> Floats
     return np.asarray(weights[group] / np.bincount(cell)[cell])
 
 
+def with_themes(item: "pd.Series[Any]", theme: "pd.Series[Any]") -> "pd.Series[str]":
+    """Name an item that stands under several themes as ``item (theme)``."""
+    item, theme = item.astype(str), theme.astype(str)
+    if theme.nunique() < 2:
+        return item
+    has_several = (theme.groupby(item).transform("nunique") > 1) & (theme != "")
+    return item.mask(has_several, item + " (" + theme + ")")
+
+
 def answers_to(
     dataset: Dataset, question: str, options: Options, labels: Sequence[str] = ()
 ) -> CrowdAnswers:
@@ -125,7 +137,7 @@ def answers_to(
     code, texts = encode(frame["value"][is_usable])
     read = list(labels).index if labels else float
     known = [np.nan if text == UNSURE else read(text) for text in texts]
-    item, names = encode(frame["item"][is_usable])
+    item, names = encode(with_themes(frame["item"], frame["theme"])[is_usable])
     rows = pd.DataFrame({"item": item, "rater": rater[is_usable], "value": np.array(known)[code]})
     if labels:
         rows = rows.drop_duplicates(["item", "rater"], keep="last")
@@ -153,6 +165,7 @@ def answers_to(
         scale=None if labels else dataset.scales[question],
         labels=tuple(labels),
         is_balanced=options.balance != "none",
+        names_raters=dataset.study is not None or len(np.unique(rater)) < len(rater),
         wording={word: point for point, word in enumerate(words, 1) if word},
     )
     return answers.where(np.ones(len(rows), bool))
@@ -160,6 +173,6 @@ def answers_to(
 
 def _described(names: list[str], dataset: Dataset) -> pd.DataFrame:
     shown = {}
-    if dataset.items is not None:
-        shown = dict(zip(dataset.items["item"], dataset.items["display"], strict=True))
+    if (items := dataset.items) is not None:
+        shown = dict(zip(with_themes(items["item"], items["theme"]), items["display"], strict=True))
     return pd.DataFrame({"item": names, "display": [shown.get(name) or name for name in names]})

@@ -9,15 +9,12 @@ from crowdval.analysis.frames import Finding
 from crowdval.analysis.inference import ALPHA
 from crowdval.analysis.validation.alt_test import PASSING_RATE
 from crowdval.analysis.validation.breakdowns import ITEMS_AN_AUTHOR
+from crowdval.analysis.validation.rule import FLOOR, ITEMS_TO_JUDGE, LARGEST_BIAS, LARGEST_GAP
 from crowdval.analysis.validation.statistics import Validation
 from crowdval.analysis.validation.verdict import (
     AGREE,
     DISAGREE,
-    FLOOR,
     IN_PART,
-    ITEMS_TO_JUDGE,
-    LARGEST_BIAS,
-    LARGEST_GAP,
     UNDECIDED,
     Standing,
 )
@@ -63,14 +60,14 @@ def state_finding(validation: Validation, further: Sequence[str]) -> Finding:
         *_scales(main),
         *_doubts(validation),
     ]
-    tested = f"{_asked(validation)} {rule(lead)}"
+    tested = f"{_asked(validation)} {_rule(lead)}"
     whole = " ".join([sentence, tested, *details])
     terms = tuple((term, meaning) for term, meaning in _TERMS.items() if term in whole)
     question = lead.sample.crowd.question
     return Finding(lead.verdict, sentence, tuple(details), question, None, None, tested, terms)
 
 
-def rule(standing: Standing) -> str:
+def _rule(standing: Standing) -> str:
     """State the rule behind a verdict."""
     margin = f"{LARGEST_GAP:g}"
     if standing.compared == "accuracy":
@@ -279,7 +276,7 @@ def _doubts(validation: Validation) -> list[str]:
             "does not list."
         )
     missing = {own.model.name: len(sample.row) - own.n_items for own in validation.standings[0]}
-    if gaps := [f"{name} {number:,}" for name, number in missing.items() if number]:
+    if gaps := [f"{number:,} for {name}" for name, number in missing.items() if number]:
         lines.append(
             f"Rated {unit}s that have no prediction are left out of a model's agreement, which "
             f"may flatter it: {listed(gaps)}."
@@ -300,9 +297,11 @@ def _doubts(validation: Validation) -> list[str]:
             "The raters agree little with each other, which caps any model's agreement with them. "
             f"More ratings of each {unit}, or a clearer question, would help."
         )
-    if (raters := len(np.unique(sample.crowd.rater))) < _FEW_RATERS:
-        reach = "say little" if clusters.allows_for_raters else "say nothing"
-        lines.append(f"With only {count(raters, 'rater')}, the results {reach} of other people.")
+    if (raters := len(np.unique(sample.crowd.rater))) < _FEW_RATERS and sample.crowd.names_raters:
+        said = "little" if clusters.allows_for_raters else "nothing"
+        lines.append(
+            f"With only {count(raters, 'rater')}, the results say {said} about other people."
+        )
     return lines
 
 
@@ -311,7 +310,8 @@ def allowed_for(validation: Validation) -> str:
     clusters, unit = validation.clusters, validation.lead.sample.predictions.unit
     kind = clusters.of_items[1]
     kind = f"{unit}s" if kind == "items" else kind
-    return f"{kind} and raters" if clusters.allows_for_raters else kind
+    has_raters = clusters.allows_for_raters and clusters.sample.crowd.names_raters
+    return f"{kind} and raters" if has_raters else kind
 
 
 def _asked(validation: Validation) -> str:

@@ -74,12 +74,31 @@ def match(
         row = rows[rated.get_indexer(pd.Index(crowd.items["item"]))]
         if models[crowd.question] and (row >= 0).any():
             own = tuple(models[crowd.question])
-            sample = RatedSample(crowd, predictions, row, own, int((row < 0).sum()))
+            # A study's predictions lack only the items that were added by hand, such as gold ones.
+            n_absent = 0 if predictions.record else int((row < 0).sum())
+            sample = RatedSample(crowd, predictions, row, own, n_absent)
             samples.append(sample.of_items(row >= 0))
     if not samples:
         raise NothingToValidateError(f"{predictions.name} has no prediction for a rated item.")
     of_models = [note for sample in samples for model in sample.models for note in model.notes]
+    of_models += [note for sample in samples for note in _foreign_labels(sample)]
     return samples, list(dict.fromkeys([*predictions.notes, *of_items, *notes, *of_models]))
+
+
+def _foreign_labels(sample: RatedSample) -> list[str]:
+    """Say which models answer with labels that no rater gave."""
+    times, texts = {}, []
+    for model in sample.models if sample.crowd.labels else ():
+        is_foreign = model.values == len(sample.crowd.labels)
+        if is_foreign.any():
+            times[model.name] = int(is_foreign.sum())
+            texts += sample.predictions.models[model.name][is_foreign].unique()[:4].tolist()
+    if not times:
+        return []
+    return [
+        f"A label that no rater gave ({listed(map(quoted, dict.fromkeys(texts)), 3)}) counts as "
+        f"wrong. Such predictions: {listed(f'{name} {n:,}' for name, n in times.items())}."
+    ]
 
 
 def _models_by_question(
@@ -171,6 +190,13 @@ def _check_probabilities(rows: Integers, predictions: Predictions) -> None:
         raise CrowdvalError(
             f"{predictions.name}: the item {predictions.item[rows[wrong][0]][:60]!r} was rated, "
             f"but has {found}; give its chance of being drawn, above 0 and at most 1."
+        )
+    expected = float(np.nansum(predictions.probability))
+    if expected > 3 * len(rows) + 20 and predictions.record is None:
+        raise CrowdvalError(
+            f"{predictions.name}: probability adds up to {expected:,.0f}, the number of items that "
+            f"it would draw, but {len(rows):,} were rated; give each row's chance of being rated, "
+            "or rename the column if it is a model's confidence."
         )
     if predictions.random_sample and not np.allclose(drawn, drawn[0], rtol=1e-3, atol=0):
         raise CrowdvalError(

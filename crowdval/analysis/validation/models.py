@@ -79,14 +79,7 @@ def _labels(name: str, cells: pd.Categorical, labels: tuple[str, ...]) -> ModelA
     values = places[cells.codes]
     if not (values < len(labels)).any():
         raise unfit
-    notes = []
-    if times := int((values == len(labels)).sum()):
-        foreign = listed(map(quoted, cells.categories[places == len(labels)]), 3)
-        notes.append(
-            f"{name} has {count(times, 'label')} that no rater gave ({foreign}). Such a label "
-            "counts as wrong."
-        )
-    return ModelAnswers(name, values, False, tuple(notes))
+    return ModelAnswers(name, values)
 
 
 def _scores(

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
+from crowdval.analysis.validation.rule import USUAL_EPSILON
 from crowdval.errors import CrowdvalError
-
-USUAL_EPSILON = 0.1
-"""The alt-test's allowance for crowd workers (Calderon, Reichart and Dror 2025)."""
 
 
 @dataclass(frozen=True)

@@ -75,8 +75,7 @@ def methods_paragraph(
     crowd, unit = sample.crowd, sample.predictions.unit
     used = counted[counted["used"]]
     raters, answers = int(used["n_raters"].sum()), int(used["n_answers"].sum())
-    names_raters = dataset.study is not None or 0 < raters < answers
-    who = f" from {count(raters, 'rater')}" if names_raters else ""
+    who = f" from {count(raters, 'rater')}" if crowd.names_raters else ""
     sentences = [
         _draw(validation),
         f"We analyzed {count(answers, 'answer')}{who} on {count(len(sample.row), unit)}.",
@@ -85,7 +84,7 @@ def methods_paragraph(
     if study := dataset.study:
         shown = count(min(study.items_per_participant, len(sample.row)), unit)
         sentences.append(methods.procedure(dataset, f"{shown} in random order"))
-    if names_raters:
+    if crowd.names_raters:
         sentences.append(methods.exclusions(counted, dataset))
     if crowd.is_balanced and not crowd.labels:
         groups = [name for name in used["rater_group"].unique() if name != UNSTATED]

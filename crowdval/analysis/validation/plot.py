@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from crowdval.analysis.validation.rule import FLOOR
 from crowdval.analysis.validation.statistics import Validation
-from crowdval.analysis.validation.verdict import FLOOR, Standing
+from crowdval.analysis.validation.verdict import Standing
 from crowdval.reporting import style
 from crowdval.reporting.wording import figure
 
@@ -31,11 +32,11 @@ def agreement_figure(validation: Validation, standing: Standing, simulated: bool
         key |= {"Model against the other raters": _MATCHED, "Held-out rater against them": _RATER}
     note = "Lines are 95% intervals."
     if not is_choices:
-        note += f" The verdict asks that a filled dot's lie beyond the dashes, at {FLOOR:g}."
+        note += f" For people to agree, a filled dot's interval must clear the dashes at {FLOOR:g}."
     if standing.sample.crowd.labels:
         note += " The grid has percentages of each row."
     else:
-        note += " The line on the right joins the crowd's average at each level of the score."
+        note += " On the right, a dot is an item, and the black line joins the crowd's averages."
     size = style.PAGE_WIDTH, _SIDE + _AXIS_ROOM + _HEAD_ROOM
     sheet = style.Sheet(size, "How far people agree with the model", key, note, simulated)
 

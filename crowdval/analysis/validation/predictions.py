@@ -8,6 +8,7 @@ import pandas as pd
 
 from crowdval.analysis.inference import Floats
 from crowdval.analysis.readers.columns import TextColumns, constant
+from crowdval.analysis.validation.crowd import with_themes
 from crowdval.errors import CrowdvalError
 from crowdval.reporting.wording import count, listed
 from crowdval.study.origin import SampleRecord
@@ -18,7 +19,7 @@ DESIGN = ("item", "author", "probability", "document", "stratum")
 """The columns that describe the units and their draw."""
 MAX_MODELS = 50
 
-_NEVER_MODELS = (*DESIGN, "theme", "text", "display", "file", "")
+_NEVER_MODELS = (*DESIGN, "theme", "question", "text", "display", "file", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,14 @@ def read_predictions(
     table = _read_columns(source)
     if not len(table):
         raise CrowdvalError(f"{table.source} has no predictions; add one row for each item.")
+    if "question" in table and len(table["question"].categories) > 1:
+        raise CrowdvalError(
+            f"{table.source} has a column question; give each question a column of its own "
+            "instead, headed MODEL:QUESTION, with one row for each item."
+        )
+    if "theme" in table:
+        names = with_themes(pd.Series(table["item"]), pd.Series(table["theme"]))
+        table = table.with_columns(item=_categorical(names))
     table, notes = _one_row_an_item(table)
     named = {*_NEVER_MODELS, *map(normalize_name, not_models)}
     columns = {
@@ -154,7 +163,7 @@ def _one_row_an_item(table: TextColumns) -> tuple[TextColumns, list[str]]:
     codes = {
         place: column.codes
         for place, (name, column) in enumerate(zip(table.names, table.cells, strict=True))
-        if name not in {"", "theme", "file"}
+        if name not in {"", "file"}
     }
     is_copy = pd.DataFrame(codes).duplicated().to_numpy()
     differs = pd.Series(items.codes).duplicated().to_numpy() & ~is_copy

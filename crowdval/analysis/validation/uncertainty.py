@@ -6,7 +6,7 @@ and so do those of one rater, so the variance is clustered in two ways (Cameron,
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -145,10 +145,16 @@ class Clusters:
 
 
 def added_up(value: float, parts: list[tuple[float, float]]) -> Estimate:
-    """Add up (variance, df) parts, even if all are 0."""
-    if sum(variance for variance, _ in parts) > TINY:
-        return Estimate.from_parts(value, *parts)
-    return Estimate(value, 0.0, parts[0][1])
+    """Add up the (variance, df) of the items and, if it is there, that of the raters.
+
+    A few raters who happen to be alike give both too small a variance and too many degrees of
+    freedom. So those are also worked out with the raters' variance tripled, and the fewer count.
+    """
+    if not sum(variance for variance, _ in parts) > TINY:
+        return Estimate(value, 0.0, parts[0][1])
+    estimate = Estimate.from_parts(value, *parts)
+    tripled = Estimate.from_parts(value, parts[0], *((3 * own, df) for own, df in parts[1:]))
+    return replace(estimate, df=min(estimate.df, tripled.df))
 
 
 def _named_or(names: pd.Categorical, row: Integers, otherwise: Integers) -> Integers:

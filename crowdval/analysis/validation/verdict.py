@@ -10,18 +10,10 @@ from crowdval.analysis.frames import Row
 from crowdval.analysis.validation.agreement import main_measure
 from crowdval.analysis.validation.matching import RatedSample
 from crowdval.analysis.validation.models import ModelAnswers
+from crowdval.analysis.validation.rule import FLOOR, ITEMS_TO_JUDGE, LARGEST_BIAS, LARGEST_GAP
 
 AGREE, IN_PART, UNDECIDED, DISAGREE = VERDICTS = ("agree", "in part", "undecided", "disagree")
 """From the best to the worst."""
-
-FLOOR = 0.3
-"""The kappa or Spearman correlation that an interval must clear."""
-LARGEST_GAP = 0.1
-"""How far a model may fall short of a held-out rater. For shares of choices it is half that,
-since chance there is 0.5 and not 0."""
-LARGEST_BIAS = 0.05
-"""As a share of the scale's length."""
-ITEMS_TO_JUDGE = 20
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,6 +39,7 @@ def compared_crowd(report: TaskReport, picks: Sequence[str]) -> CrowdAnswers:
         value=answers.points.ravel(),
         share=weight,
         is_balanced=encoded.shares is not None,
+        names_raters=answers.rater is not None,
         pull=(fit.pull * fit.precision.rough_variances()[answers.shown]).ravel(),
         preferences=_preferences(encoded, rater, report.results.options.seed),
     )

@@ -19,13 +19,13 @@ from crowdval.analysis.readers.checking import check
 from crowdval.analysis.readers.columns import gather
 from crowdval.analysis.readers.reading import read_ratings
 from crowdval.analysis.readers.scales import Scales
-from crowdval.analysis.sample import rated_groups, ratings_by_group
+from crowdval.analysis.sample import rated_groups, ratings_by_group, sample_notes
 from crowdval.analysis.validation.crowd import CrowdAnswers, answers_to
 from crowdval.errors import CrowdvalError
 from crowdval.study import Study
 from crowdval.study.items import Item, read_items
 from crowdval.tables import TableOrigin, read_batches, table_bytes
-from crowdval.tasks.analyst import Analyst, FileOptions, TaskReport
+from crowdval.tasks.analyst import Analyst, BesideAModel, FileOptions, TaskReport
 from crowdval.tasks.likert.gold import right_points
 from crowdval.tasks.likert.plots import forest, scatter, sunshine
 from crowdval.tasks.likert.report.document import report_files
@@ -109,16 +109,17 @@ class LikertAnalyst(Analyst):
         results = cast(Results, report.results)
         return [answers_to(report.dataset, name, results.options) for name in results.scales]
 
-    def has_page_beside_a_model(self, report: TaskReport) -> bool:
-        """The page is about groups of items, and whether one is neutral. Documents have none."""
-        return len(cast(Results, report.results).item_groups) > 1
-
-    def frames_beside_a_model(self, report: TaskReport) -> dict[str, pd.DataFrame]:
-        frames = report.results.frames
-        if self.has_page_beside_a_model(report):
-            return frames
-        kept = ("item_scores", "agreement", "unrated_items", "sample")
-        return {name: frames[name] for name in kept}
+    def beside_a_model(self, report: TaskReport) -> BesideAModel:
+        """Documents are in no groups, and none is claimed to be neutral, so most is left out."""
+        results, study = cast(Results, report.results), report.dataset.study
+        if len(results.item_groups) > 1 and not (study and study.sample):
+            return super().beside_a_model(report)
+        frames = {name: results.frames[name] for name in ("agreement", "unrated_items", "sample")}
+        frames["item_scores"] = results.item_scores.drop(columns="verdict")
+        balance = results.options.balance
+        notes = sample_notes(results.sample, balance, balance)
+        notes += encode_ratings(report.dataset, None).notes
+        return BesideAModel(frames, tuple(notes), has_page=False)
 
     def archive_files(self, dataset: Dataset, balance: Balance) -> dict[str, bytes]:
         """Give a script for R, with the scales and the weights that it reads."""
