@@ -226,8 +226,6 @@ def _choices(scorer: Scorer) -> ChoiceScorer:
 
 def _row(name: str, scorer: Scorer, influence: Influence) -> Row:
     clusters, n_items = scorer.clusters, len(scorer.sample.row)
-    if n_items < FEWEST_ITEMS:
-        return with_interval(name, Estimate(influence.value, np.nan, np.nan), n_items, n_items)
     size = clusters.size
     if name == "kappa":  # If it has no error, it rests on the items outside the commonest label.
         whole = scorer.whole

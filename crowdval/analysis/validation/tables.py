@@ -49,7 +49,8 @@ def _side_by_side(
         own.setdefault("n_items", row["n_items"])
         is_signed = row["measure"] == "bias" or row["measure"].endswith("_gap")
         own[row["measure"]] = estimate("value", signed=is_signed)(row).replace(" [", "\n[")
-    frame = pd.DataFrame(wide.values()).reindex(columns=[*keys, "n_items", *titles]).fillna(DASH)
+    frame = pd.DataFrame(wide.values()).reindex(columns=[*keys, "n_items", *titles])
+    frame = frame.astype(object).fillna(DASH)
     values: dict[str, Cell] = {"Items": number("n_items", 0)}
     return grid(caption, frame, labels, values | {titles[name]: name for name in titles}, note)
 

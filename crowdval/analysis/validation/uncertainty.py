@@ -126,6 +126,8 @@ class Clusters:
 
         The term in h_r^2 gives back what T_r^2 loses because the raters' totals add up to 0.
         """
+        if len(self.weight) < FEWEST_ITEMS:
+            return Estimate(influence.value, math.nan, math.nan)
         cluster = self.of_items[0]
         share = sums(cluster, self.weight)
         n_clusters = effective_number(share)
