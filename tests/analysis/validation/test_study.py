@@ -10,10 +10,17 @@ import pytest
 import crowdval
 from crowdval.assembly.loading import load_study
 from crowdval.study.protocol import list_departures, plan_hash
-from tests.sampling.corpora import reviews
 
-CORPUS = reviews(120).assign(
-    author=lambda rows: rows.index % 12, ref=lambda rows: "r" + rows.index.astype(str)
+CORPUS = pd.DataFrame(
+    {
+        "text": f"We came for meal number {number} and stayed for an hour or two.",
+        "stars": 1 + number % 5,
+        "gpt": ["negative", "neutral", "positive"][number % 3],
+        "city": ["Lyon", "Porto"][number % 2],
+        "author": f"guest{number % 11}",
+        "ref": f"r{number}",
+    }
+    for number in range(120)
 )
 
 

@@ -19,6 +19,7 @@ class World:
     """Authors differ in their mean, and in how each model errs. Raters differ in shift and noise.
 
     With `unequal`, items whose first prediction is above the middle are drawn a third as often.
+    With `groups`, each rating of an item comes from another rater group, and the groups differ.
     """
 
     items: int = 300
@@ -26,6 +27,7 @@ class World:
     raters: int = 30
     ratings: int = 3
     unequal: bool = False
+    groups: bool = False
 
     def draw(self, rng, labels):
         pool = self.items * (3 if self.unequal else 1)
@@ -43,7 +45,11 @@ class World:
         row = np.flatnonzero(rng.random(pool) < chance)
         item = np.repeat(np.arange(len(row)), self.ratings)
         rater = _different_raters(rng, len(row), self.raters, self.ratings)
-        shift = 0.25 * rng.normal(size=self.raters)
+        shift, group = 0.25 * rng.normal(size=self.raters), np.zeros(len(item), np.intp)
+        if self.groups:
+            group = np.arange(len(item)) % self.ratings
+            rater = rater // self.ratings * self.ratings + group
+            shift += 0.4 * (np.arange(self.raters) % self.ratings - 1)
         noise = 0.7 * np.exp(0.25 * rng.normal(size=self.raters))
         seen = truth[row][item] + shift[rater] + noise[rater] * rng.normal(size=len(item))
 
@@ -55,14 +61,15 @@ class World:
         crowd = CrowdAnswers(
             question="q",
             items=pd.DataFrame({"item": row, "display": row}),
-            groups=("unstated",),
+            groups=("left", "center", "right", "unstated"),
             item=item,
             rater=rater,
-            group=np.zeros(len(item), np.intp),
+            group=group,
             value=answer(seen),
             share=np.full(len(item), 1 / self.ratings),
             scale=None if labels else Scale(1, 5),
             labels=LABELS if labels else (),
+            is_balanced=self.groups,
         )
         blank = pd.Categorical.from_codes(np.zeros(pool, int), [""])
         authors = pd.Categorical(author) if self.authors else blank
