@@ -21,7 +21,13 @@ import pandas as pd
 from crowdval.analysis.balance import apply_balance
 from crowdval.analysis.inference import ALPHA, Floats, Integers, TooLittleData
 from crowdval.analysis.ratings import Answers
-from crowdval.tasks.intrusion.shares import SharesRight, over_topics, p_above, shares_of
+from crowdval.tasks.intrusion.shares import (
+    SharesRight,
+    over_topics,
+    p_above,
+    share_interval,
+    shares_of,
+)
 from crowdval.tasks.intrusion.truth import Difficulty, draw_ease, share_right, true_shares
 
 CHANCE, INTRUDERS, GROUPS = 1 / 6, 5, ("a", "b", "c")
@@ -118,10 +124,10 @@ def calibrate(case: Scenario, runs: int) -> dict[str, float]:
         seen["item covered"].append(covered(items, truth))
         seen["topic covered"].append(covered(shares, truth.reshape(-1, INTRUDERS).mean(axis=1)))
         with suppress(TooLittleData):
-            least, most = over_topics(group, first[group.n[first] > 0]).interval()
+            least, most = share_interval(over_topics(group, first[group.n[first] > 0]))
             seen["rater group covered"].append(least <= true_mean <= most)
         with suppress(TooLittleData):
-            least, most = over_topics(shares, first).interval()
+            least, most = share_interval(over_topics(shares, first))
             seen["model covered"].append(least <= true_mean <= most)
         seen["models differ"].append(over_topics(shares, first, second).p_value < ALPHA)
         shares, items, *_ = study(guessing, rng)

@@ -57,15 +57,17 @@ def state_finding(
     if math.isnan(alpha["value"]):
         verdict, sentence = "descriptive", f"Agreement cannot be measured: {alpha['reason']}."
     else:
-        verdict = "agreement" if alpha["ci_low"] > 0 else "undecided"
+        verdict = "descriptive"
         sentence = (
             f"Two raters give an item the same label {measures['agreement_observed']['value']:.0%} "
             f"of the time, against {measures['agreement_chance']['value']:.0%} by chance "
             f"({_alpha(alpha)})."
         )
-        if alpha["ci_low"] <= 0:
+        if alpha["ci_low"] <= 0 or alpha["value"] <= 0:
+            verdict = "undecided"
             sentence += " That does not show agreement beyond chance, so trust no item's label."
-        elif verdict == "agreement":
+        elif alpha["ci_low"] > 0:
+            verdict = "agreement"
             sure = int((labeled["probability"] >= SURE).sum())
             sentence += (
                 f" The consensus is at least {SURE:.0%} sure of {sure:,} of the "
@@ -110,9 +112,7 @@ def _labels(labeled: pd.DataFrame) -> list[str]:
     ties = int((labeled["majority"] == "").sum())
     overruled = int((labeled["majority"] != labeled["label"]).sum()) - ties
     if ties or overruled:
-        lines[0] += (
-            f" It overrules the majority on {overruled:,}, and settles {count(ties, 'tie')}."
-        )
+        lines[0] += f" It overrules the majority on {overruled:,}; on {ties:,} the votes are tied."
     return lines
 
 

@@ -118,7 +118,7 @@ def agreement(question: LabeledQuestion) -> pd.DataFrame:
     """Give nominal alpha, and the two shares that it is made of."""
     common = {"question": question.name, "theme": ALL, "scope": THEIR_KIND}
     try:
-        alpha = nominal_alpha(question.answers)
+        alpha = nominal_alpha(question.for_agreement)
     except TooLittleData as reason:
         return tidy("agreement", [common | {"measure": "alpha_nominal", "reason": str(reason)}])
     rows = [common | asdict(alpha) | {"measure": "alpha_nominal"}]
@@ -130,7 +130,7 @@ def agreement(question: LabeledQuestion) -> pd.DataFrame:
 
 def confusions(question: LabeledQuestion) -> pd.DataFrame:
     """Say how often a second rater gives `other_label` where a first gave `label`."""
-    pairs = question.answers.coincidences()
+    pairs = question.for_agreement.coincidences()
     totals = pairs.sum(axis=1)
     first, second = np.nonzero(np.outer(totals, totals))
     is_unlike = first != second

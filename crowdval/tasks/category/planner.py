@@ -13,7 +13,6 @@ from crowdval.tasks.category.shares import wilson
 from crowdval.tasks.trial_planner import StudyTrial, TrialPlanner
 
 _LOWEST_ALPHA, _HIGHEST_ALPHA = 0.02, 0.95
-_BAR = ALPHA / 10  # Benjamini and Hochberg's, once a tenth of the items are found to differ
 _MOST_ITEMS = 200  # Items are drawn independently, so more would only take longer.
 
 
@@ -61,7 +60,6 @@ class CategoryPlanner(TrialPlanner):
         if self._groups > 1:
             text += (
                 f"; the difference, {high:.0%} in the first group and {1 - high:.0%} in the last"
-                ", on a tenth of the items"
             )
         return text
 
@@ -82,7 +80,7 @@ class CategoryPlanner(TrialPlanner):
         is_testable = self._groups > 1 and table.any(axis=0).all()
         shown = {
             "majority": bool(least_share > 0.5),
-            "groups": bool(is_testable and compare_groups([table], rng, 2_500).exact_p[0] < _BAR),
+            "groups": bool(is_testable and compare_groups([table], rng, 2_500).exact_p[0] < ALPHA),
         }
         return StudyTrial(
             float(np.mean((shares - truth) ** 2)), float(np.mean(high - low) / 2), shown

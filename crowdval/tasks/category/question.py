@@ -28,6 +28,7 @@ class LabeledQuestion:
         rater_names: By the codes in `answers`.
         n_unsure: The answers of "don't know".
         n_repeats: The answers that gave way to the same rater's later one.
+        screens_raters: Whether the study's gold items decide who is analyzed.
     """
 
     name: str
@@ -38,6 +39,18 @@ class LabeledQuestion:
     rater_names: list[str]
     n_unsure: int
     n_repeats: int
+    screens_raters: bool
+
+    @cached_property
+    def for_agreement(self) -> Labelings:
+        """The answers, but for gold items that screen raters.
+
+        Those are easy, are given out more often, and leave only the raters who agree on them.
+        """
+        is_gold = (self.items["answer"] != "").to_numpy()[self.answers.item]
+        if not self.screens_raters or is_gold.all():
+            return self.answers
+        return self.answers.where(~is_gold)
 
     @cached_property
     def consensus(self) -> Consensus:
@@ -61,6 +74,7 @@ def encode_questions(
     is_label = np.array([text != UNSURE for text in texts])[value]
     rater_names = encode(frame["participant"])[1]
     asked = dataset.study.questions if dataset.study else {}
+    screens = bool(dataset.study and dataset.study.min_gold_accuracy)
     questions = []
     for name in [name for name in asked if name in names] or names:
         given = np.flatnonzero((question == names.index(name)) & raters.used[rater])[::-1]
@@ -79,7 +93,7 @@ def encode_questions(
         answers = Labelings(own_item, rater[rows], label, len(labels))
         counts = len(kept) - len(rows), len(given) - len(kept)
         questions.append(
-            LabeledQuestion(name, labels, answers, own_items, raters, rater_names, *counts)
+            LabeledQuestion(name, labels, answers, own_items, raters, rater_names, *counts, screens)
         )
     return questions
 

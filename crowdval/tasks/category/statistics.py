@@ -68,6 +68,11 @@ def _notes(question: LabeledQuestion) -> list[str]:
             f"On {name}, answers of \u201cdon't know\u201d ({question.n_unsure:,}) are counted "
             "apart, as no label."
         )
+    if len(question.for_agreement) < len(question.answers):
+        notes.append(
+            f"On {name}, alpha and the confusions leave out the gold items, since raters were kept "
+            "for agreeing on them."
+        )
     if once := int((question.answers.others == 0).sum()):
         notes.append(
             f"On {name}, there is just one answer for {count(once, 'item')}. Such an item counts "

@@ -47,7 +47,7 @@ def finding_of(frames: Mapping[str, pd.DataFrame], has_raters: bool) -> Finding:
     raters = int(sample.loc[sample["used"], "n_raters"].sum())
     if has_raters and raters < _FEW_RATERS:
         details.append(f"With only {count(raters, 'rater')}, the results say little about others.")
-    who = f"{count(raters, 'rater')} gave" if has_raters else "There are"
+    who = f"{count(raters, 'rater')} gave" if has_raters else "The file has"
     tested = (
         f"{who} {count(int(topics['n'].sum()), 'answer')} on {count(len(topics), 'topic')}, each "
         "a choice of the word that does not belong. Models are judged with topics as the unit."

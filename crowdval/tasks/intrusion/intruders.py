@@ -19,7 +19,7 @@ _CHECKED_FOR_FORMS = 100
 
 @dataclass(frozen=True)
 class IntrusionItems:
-    """The items, and a sentence on any topics that have fewer than were asked for."""
+    """The items, and what to know about them, a sentence each."""
 
     items: list[Item]
     notes: list[str]
@@ -72,8 +72,17 @@ def intrusion_items(
             if len(drawn) < intruders:
                 short.append(name)
             items += [_item(topic, top[:SHOWN], intruder) for intruder in drawn]
-    note = f"Topics with fewer than {intruders} intruders, for lack of words: {listed(short)}."
-    return IntrusionItems(items, [note] if short else [])
+    notes = []
+    if short:
+        notes.append(
+            f"Topics with fewer than {intruders} intruders, for lack of words: {listed(short)}."
+        )
+    if any(topic.name == "-1" for topic in topics):
+        notes.append(
+            "There is a topic -1. If that is BERTopic's bin for outliers, delete its rows and "
+            "build again, or it will count against the model."
+        )
+    return IntrusionItems(items, notes)
 
 
 def _draw(

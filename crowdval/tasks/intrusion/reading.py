@@ -1,12 +1,22 @@
 """Read intrusion answers that were collected elsewhere."""
 
 from dataclasses import asdict, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from crowdval.analysis.dataset import Dataset
-from crowdval.analysis.readers.columns import TextColumns, chosen, combined, respell, spelled, where
+from crowdval.analysis.inference import Flags
+from crowdval.analysis.readers.columns import (
+    TextColumns,
+    check_one_each,
+    chosen,
+    combined,
+    respell,
+    spelled,
+    where,
+)
 from crowdval.analysis.readers.stated import NO_PARTICIPANT, UnclearFileError
 from crowdval.analysis.readers.texts import find_texts, is_gap, text_dataset
 from crowdval.errors import CrowdvalError
@@ -44,7 +54,11 @@ def read_answers(source: TableOrigin, options: FileOptions) -> Dataset:
         )
     if items is not None:
         table = _with_listed_answers(table, items)
-    table = checked_choices(_with_models_and_topics(table))
+    if (skipped := _is_missing(table, "value")).all():
+        raise CrowdvalError(f"{table.source} holds no answers; is it the right file?")
+    if skipped.any():
+        notes.append(f"Answers that are missing ({int(skipped.sum()):,}) count in no statistic.")
+    table = checked_choices(_with_models_and_topics(table.take(~skipped)))
     return with_gold(text_dataset(table, notes, CARRIED, items))
 
 
@@ -58,13 +72,26 @@ def _find(
         CHOICE,
         carried=_OWN_COLUMNS,
         items=items,
-        is_skip=lambda text: is_gap(text) or text.casefold() in unsure,
+        is_skip=lambda text: not text or text.casefold() in unsure,
     )
+
+
+def _is_missing(table: TextColumns, name: str) -> Flags:
+    """Mark the gaps in a column. "nan" or "NA" is a word like any other where it was offered."""
+    missing = where(table[name], is_gap)
+    for text in set(table[name][missing]):
+        was_offered = where(table["options"], partial(_offers, text))
+        missing &= ~(was_offered & (table[name] == text))
+    return missing
+
+
+def _offers(word: str, options: str) -> bool:
+    return word in split_choices(options)
 
 
 def checked_choices(table: TextColumns) -> TextColumns:
     """Refuse a row with no intruder, or with a word that was not offered. Case does not matter."""
-    if (unknown := where(table["answer"], is_gap)).any():
+    if (unknown := _is_missing(table, "answer")).any():
         raise table.error(
             unknown,
             "the item has no answer; give its intruder in a column answer, here or in --items, and "
@@ -92,6 +119,7 @@ def checked_choices(table: TextColumns) -> TextColumns:
                 f"{name} is {table.first(name, strays)[:60]!r}, which is not among the options "
                 f"({table.first('options', strays)[:80]}); spell it as they do.",
             )
+    check_one_each(table.take(table["options"] != ""), "answer", ["options", "theme", "item"])
     is_shared = not set(table["value"].categories).isdisjoint(table["answer"].categories)
     if not (is_shared or all(offered)):
         value, answer = (table[name].categories[0][:40] for name in ("value", "answer"))
@@ -126,12 +154,15 @@ def _with_models_and_topics(table: TextColumns) -> TextColumns:
     """Take the columns model and topic, which ``--topics`` has too, for item_group and theme."""
     if "topic" in table and (table["theme"] == "").all():
         table = table.with_columns(theme=table["topic"])
-    if "model" in table and (table["item_group"] == "").all():
-        # Every model may have a topic 0.
-        topic = chosen(table["theme"] == "", table["item"], table["theme"])
-        table = table.with_columns(
-            item_group=table["model"], theme=combined([table["model"], topic])
-        )
+    has_models = "model" in table and (table["item_group"] == "").all()
+    if has_models:
+        table = table.with_columns(item_group=table["model"])
+    # Every model may have a topic 0.
+    topic = chosen(table["theme"] == "", table["item"], table["theme"])
+    rows = pd.DataFrame({name: table[name] for name in ("theme", "item", "item_group")})
+    items = rows[rows["item_group"] != ""].drop_duplicates()
+    if has_models or items.duplicated(["theme", "item"]).any():
+        table = table.with_columns(theme=combined([table["item_group"], topic]))
     return table
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, ndtri
+from scipy.special import betainc, expit, logit, ndtri
 
 from crowdval.analysis.balance import Balanced
 from crowdval.analysis.inference import (
@@ -117,6 +117,13 @@ def over_topics(
     if shared > 0:
         parts.append((shared, max(np.count_nonzero(by_rater) - 1.0, 1.0)))
     return Estimate.from_parts(float(coefficient @ np.nan_to_num(topics.mean)), *parts)
+
+
+def share_interval(estimate: Estimate) -> tuple[float, float]:
+    """Make a model's interval in log odds, since topics' shares are skewed away from 0 and 1."""
+    share = estimate.value
+    low, high = Estimate(logit(share), estimate.se / (share * (1 - share)), estimate.df).interval()
+    return float(expit(low)), float(expit(high))
 
 
 def p_above(estimate: Estimate, chance: float) -> float:

@@ -31,7 +31,13 @@ from crowdval.errors import CrowdvalError
 from crowdval.reporting.wording import count
 from crowdval.study.items import split_choices
 from crowdval.tasks.intrusion.finding import ABOVE, NOT_SHOWN, finding_of
-from crowdval.tasks.intrusion.shares import SharesRight, over_topics, p_above, shares_of
+from crowdval.tasks.intrusion.shares import (
+    SharesRight,
+    over_topics,
+    p_above,
+    share_interval,
+    shares_of,
+)
 from crowdval.tasks.intrusion.task import CHOICE
 from crowdval.tasks.results import TableResults
 from crowdval.vocabulary import GOLD, UNGROUPED, UNSTATED, settle_balance
@@ -203,7 +209,7 @@ def _model_row(shares: SharesRight, chosen: Integers) -> Row:
         estimate = over_topics(shares, chosen)
     except TooLittleData as reason:
         return row | {"reason": str(reason)}
-    row["ci_low"], row["ci_high"] = estimate.interval(0, 1)
+    row["ci_low"], row["ci_high"] = share_interval(estimate)
     return row | {"se": estimate.se, "df": estimate.df, "p_value": p_above(estimate, chance)}
 
 

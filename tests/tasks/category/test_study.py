@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -64,3 +66,24 @@ def test_unusable_labels_are_refused(cli, tmp_path, labels, answer, message):
     options = ["--from", tmp_path / "texts.csv", "--task", "category", "--labels", labels]
     assert message in cli("build-items", "--study", tmp_path / "s", *options, fails=True).stderr
     assert not (tmp_path / "s" / "study.toml").exists()
+
+
+def test_gold_items_that_screen_raters_do_not_raise_alpha(tmp_path):
+    folder = tmp_path / "study"
+    items = pd.DataFrame({"item": list("abcdefg"), "answer": ["Yes", "No", "Yes", *[""] * 4]})
+    crowdval.import_items(items, folder, task="category", labels="Yes|No")
+    site = Site(folder)
+    site.edit("study.toml", "min_gold_accuracy = 0", "min_gold_accuracy = 0.6")
+    site.restart()
+    for own in ("Yes", "No"):  # They agree on the gold items alone.
+        person = site.begin()
+        while person.page.kind == "item":
+            answer = dict(items.to_numpy()).get(person.page.text("item")) or own
+            if asked := re.search("select \u201c(.)\u201d here", person.page.source):
+                assert person.page.forms[0].choices == {"category": list("ABCDEF")}
+                answer = asked[1]
+            person.submit(category=answer)
+    site.stop()
+    results = crowdval.analyze(study=folder, write=False).results
+    assert results.agreement.set_index("measure")["value"]["agreement_observed"] == 0
+    assert len(results.item_labels) == 7
