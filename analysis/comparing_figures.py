@@ -1,12 +1,15 @@
 """Measure pairs and best-worst, for docs/figures/comparisons.md.
 
-python -m analysis.comparing_figures calibration TASK DESIGN | million TASK | server | movies FOLDER
+python -m analysis.comparing_figures PART
+PART: calibration TASK DESIGN [RUNS SEED] | million TASK [ITEMS RATERS] | server | movies FOLDER
 `movies` needs crowd-kit, and the folder of movie_pairs.csv.
 """
 
 import resource
 import sys
 import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,39 +22,72 @@ from crowdval.jobs.build_items import build_items
 from crowdval.simulation.arrivals import recruit
 from crowdval.tasks.comparing.checks import sides
 from crowdval.tasks.comparing.contrasts import GroupContrasts
-from crowdval.tasks.comparing.positions import fit_positions, standard_errors
+from crowdval.tasks.comparing.positions import REACH, fit_positions, standard_errors
 from tests.servers import Server, cpu_seconds
 from tests.simulation.scenarios import REAL, seat
 from tests.tasks.comparing.simulated import PICKS, SLOTS, as_table, draw
 
-RUNS = 1_200
-# Items, raters, the careless share, and the SD of raters' own liking for one item group.
-DESIGNS = {"careless": (60, 45, 0.2, 0.0), "opinionated": (120, 30, 0.1, 0.5)}
+
+@dataclass(frozen=True)
+class Design:
+    """A kind of SIMULATED study. `draw` explains `taste` and `quirk`.
+
+    Attributes:
+        seen: How many items a rater sees, counting each time.
+        spread: Draws the positions of so many items within their groups.
+    """
+
+    items: int
+    raters: int
+    careless: float = 0.1
+    taste: float = 0.0
+    quirk: float = 0.0
+    seen: int = 60
+    anonymous: bool = False
+    spread: Callable[[np.random.Generator, int], np.ndarray] = np.random.Generator.standard_normal
 
 
-def calibration(task: str, design: str) -> None:
+DESIGNS = {
+    "careless": Design(60, 45, 0.2),
+    "opinionated": Design(120, 30, taste=0.5),
+    "very-careless": Design(120, 30, 0.3),
+    "few-items": Design(8, 20, quirk=0.3, seen=24),
+    "dense": Design(20, 60, taste=0.3, quirk=0.3, seen=100),
+    "few-raters": Design(30, 5, 0, quirk=0.3, seen=200),
+    "brief-raters": Design(40, 300, 0.15, seen=8),
+    "anonymous": Design(80, 30, 0, anonymous=True),
+    "heavy-tails": Design(60, 30, spread=lambda rng, n: 0.7 * rng.standard_t(3, n)),
+    "extremes": Design(60, 30, spread=lambda rng, n: np.r_[5, 5, -5, -5, rng.normal(size=n - 4)]),
+    "equal": Design(60, 30, spread=lambda _, n: np.zeros(n)),
+}
+
+
+def calibration(task: str, name: str, runs: str = "1200", seed: str = "2") -> None:
     """Print the coverage of intervals and the level of tests, in SIMULATED studies."""
-    rng = np.random.default_rng(2)
-    size, raters, careless, taste = DESIGNS[design]
-    group, found = np.arange(size) % 2, []
-    for run in range(RUNS):
+    rng, design = np.random.default_rng(int(seed)), DESIGNS[name]
+    group, pages, found = np.arange(design.items) % 2, design.seen // SLOTS[task], []
+    likings = {"taste": design.taste, "quirk": design.quirk}
+    for run in range(int(runs)):
         gap = run % 2  # Every other study has a true difference.
-        truth = rng.standard_normal(size) + gap * group
-        answers = draw(task, truth, raters, 60 // SLOTS[task], rng, careless, taste=taste)
+        truth = design.spread(rng, design.items)
+        truth = rng.permutation(truth) + gap * group
+        answers = draw(task, truth, design.raters, pages, rng, design.careless, **likings)
+        if design.anonymous:
+            answers = replace(answers, rater=None)
         fit = fit_positions(answers)
-        errors = np.abs(fit.mean - truth + truth.mean())
+        covered = np.abs(fit.mean - truth + truth.mean()) < REACH * standard_errors(answers, fit)
         tested = GroupContrasts(answers, fit, group).difference(1, 0)
         low, high = tested.interval()
         found.append(
             {
-                "positions": np.mean(errors < 1.96 * standard_errors(answers, fit)),
+                "positions": covered.mean(),
+                "the two ends": covered[[truth.argmin(), truth.argmax()]].mean(),
                 "gap": low < gap < high,
                 "false gap": np.nan if gap else float(tested.p_value < 0.05),
                 "false side": sides(answers, fit, PICKS[task])["p_adjusted"].min() < 0.05,
             }
         )
-    shares = (100 * pd.DataFrame(found).mean()).round(1).to_dict()
-    print(task, size, raters, careless, taste, shares, flush=True)
+    print(task, name, (100 * pd.DataFrame(found).mean()).round(1).to_dict(), flush=True)
 
 
 def million(task: str = "best-worst") -> None:

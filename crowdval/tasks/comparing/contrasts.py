@@ -1,14 +1,38 @@
 """Mean positions of item groups, and differences between them, with items as the unit."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from crowdval.analysis.inference import Estimate, Floats, Integers, TooLittleData, sums
 from crowdval.tasks.comparing.answers import Compared
-from crowdval.tasks.comparing.positions import Positions
+from crowdval.tasks.comparing.positions import REACH, Positions
 
 _LEAST_KEPT = 0.05
+_MOST_STRETCH = 0.75  # Fieller's interval has no end once this reaches 1.
+
+
+@dataclass(frozen=True)
+class Distance(Estimate):
+    """An estimate on a line whose unit is in doubt too. That doubt cannot change its sign.
+
+    Attributes:
+        scale_variance: The variance of the log of the unit. `se` leaves it out.
+    """
+
+    scale_variance: float = 0.0
+
+    def interval(self, low: float = -math.inf, high: float = math.inf) -> tuple[float, float]:
+        """Fieller's interval, which holds 0 just when the test does not reject.
+
+        It has every x with (value - x)^2 <= t^2 se^2 + z^2 x^2 scale_variance.
+        """
+        reach = super().interval()[1] - self.value
+        stretch = min(REACH**2 * self.scale_variance, _MOST_STRETCH)
+        reach = math.sqrt(reach**2 * (1 - stretch) + stretch * self.value**2)
+        ends = (self.value - reach) / (1 - stretch), (self.value + reach) / (1 - stretch)
+        return max(ends[0], low), min(ends[1], high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +81,8 @@ class GroupContrasts:
             shared = by_cluster @ by_cluster * clusters / (clusters - 1) - np.sum(influence**2)
             parts.append((max(float(shared), 0.0), clusters - 1))
         scaled = [(variance / kept**2, df) for variance, df in parts]
-        return Estimate.from_parts(float(contrast @ positions.mean / kept), *scaled)
+        plain = Estimate.from_parts(float(contrast @ positions.mean / kept), *scaled)
+        return Distance(plain.value, plain.se, plain.df, positions.scale_variance)
 
 
 def effective_clusters(answers: Compared) -> float:

@@ -15,8 +15,8 @@ from crowdval.study import Study
 from crowdval.tasks.comparing.answers import Compared
 from crowdval.tasks.comparing.contrasts import GroupContrasts
 from crowdval.tasks.comparing.pages import deal_pages
-from crowdval.tasks.comparing.positions import fit_positions, standard_errors
-from crowdval.tasks.comparing.statistics import REACH, analyze_comparisons
+from crowdval.tasks.comparing.positions import REACH, fit_positions, standard_errors
+from crowdval.tasks.comparing.statistics import analyze_comparisons
 from crowdval.tasks.comparing.truth import ChoiceModel, draw_picks
 from crowdval.tasks.trial_planner import StudyTrial, TrialPlanner
 

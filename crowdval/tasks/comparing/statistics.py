@@ -6,12 +6,11 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from crowdval.analysis.agreement import spearman_interval
 from crowdval.analysis.dataset import Dataset
 from crowdval.analysis.frames import ALL, THEIR_KIND, THESE_ITEMS, Row, adjusted, tidy
-from crowdval.analysis.inference import ALPHA, Estimate, TooLittleData, one_thread
+from crowdval.analysis.inference import Estimate, TooLittleData, one_thread
 from crowdval.analysis.labels import encode
 from crowdval.analysis.options import Options
 from crowdval.analysis.sample import unrated_caution
@@ -20,12 +19,10 @@ from crowdval.tasks.comparing.checks import correlation, sides, split_half
 from crowdval.tasks.comparing.contrasts import GroupContrasts
 from crowdval.tasks.comparing.encoding import Encoded, encode_comparisons
 from crowdval.tasks.comparing.finding import state_finding
-from crowdval.tasks.comparing.positions import Positions, fit_positions, standard_errors
+from crowdval.tasks.comparing.positions import REACH, Positions, fit_positions, standard_errors
 from crowdval.tasks.results import TableResults
 from crowdval.vocabulary import EXTREME_SCORE, UNSTATED, Balance
 
-REACH = float(ndtri(1 - ALPHA / 2))
-"""Half a 95% interval, in standard errors."""
 _DISSENT = 0.25  # of a rater group, who seem careless only beside the other groups
 
 _GroupFits = dict[int, tuple[Compared, Positions]]

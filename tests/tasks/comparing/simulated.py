@@ -11,8 +11,11 @@ SLOTS = {"pairs": 2, "best-worst": 4}
 PICKS = {"pairs": ["value"], "best-worst": ["best", "worst"]}
 
 
-def draw(task, truth, raters, pages, rng, careless=0.2, first=0.0, sign=1, taste=0.0):
-    """`first` favors the first slot. `taste` is the SD of raters' liking for the odd items."""
+def draw(task, truth, raters, pages, rng, careless=0.2, first=0.0, sign=1, taste=0.0, quirk=0.0):
+    """Draw answers. `first` favors the first slot.
+
+    `taste` is the SD of a rater's liking for all the odd items, and `quirk` for each single item.
+    """
     slots, total, size = SLOTS[task], raters * pages, len(truth)
     full = size // slots * slots
     rounds = [rng.permutation(size)[:full] for _ in range(total * slots // full + 1)]
@@ -20,6 +23,8 @@ def draw(task, truth, raters, pages, rng, careless=0.2, first=0.0, sign=1, taste
     rater = np.repeat(np.arange(raters), pages)
     sharpness = sign * ChoiceModel(careless=careless).draw_sharpness(raters, rng)
     liking = rng.normal(0, taste, raters)[rater] * (shown % 2)
+    if quirk:
+        liking += rng.normal(0, quirk, (raters, size))[rater, shown]
     utility = (truth[shown] + liking) * sharpness[rater]
     utility[0] += first
     picked = draw_picks(utility, len(PICKS[task]), rng)
