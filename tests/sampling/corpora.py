@@ -4,28 +4,7 @@ import random
 
 import pandas as pd
 
-WORDS = [
-    "the",
-    "food",
-    "was",
-    "good",
-    "and",
-    "we",
-    "had",
-    "a",
-    "long",
-    "wait",
-    "but",
-    "our",
-    "table",
-    "is",
-    "near",
-    "it",
-    "so",
-    "they",
-    "came",
-    "back",
-]
+WORDS = "the food was good and we had a long wait but our table is near it so they came back"
 LABELS = ["negative", "neutral", "positive"]
 
 

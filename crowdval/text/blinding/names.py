@@ -15,7 +15,7 @@ from crowdval.text.blinding.people import (
     words,
 )
 from crowdval.text.blinding.tags import STATE_NAMES
-from crowdval.text.language import ENGLISH
+from crowdval.text.language import ENGLISH, stop_words
 from crowdval.text.units import Span
 
 # After one of these, the first word of a sentence is a person: "Young said", not "Young people".
@@ -172,6 +172,8 @@ class NameSearch:
         before, after = self._word_before(start), self._word_after(stop)
         if word.islower() or len(word) < 3 or word.lower() in STATE_NAMES:
             return False
+        if self._language != ENGLISH and word.lower() in stop_words(self._language):
+            return False  # "Von", or "Als", which only looks like Al's.
         if after[:1].isupper() and after.lower() not in _SAID_OF_A_PERSON:
             return False
         if not _is_ordinary(word.lower(), self._language) or before.lower() in TITLES:
