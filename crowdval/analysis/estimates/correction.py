@@ -124,11 +124,6 @@ def corrected(targets: Targets, evidence: Evidence, columns: Any, crowd: Fitted)
     return helped
 
 
-def without_strata(evidence: Evidence) -> Evidence:
-    """Take the same items as if they had been drawn with no regard to the predictions."""
-    return replace(evidence, draw=replace(evidence.draw, strata=0 * evidence.draw.strata))
-
-
 def _regress(targets: Targets, evidence: Evidence, columns: Any) -> RatedFit:
     draw, means = evidence.draw, evidence.answers.means
     predicted = columns[draw.rows].toarray() * targets.included[draw.rows, None]

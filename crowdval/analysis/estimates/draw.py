@@ -1,7 +1,7 @@
 """How the rated units came out of the corpus, and whether the stated probabilities can be true."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class Draw:
     Attributes:
         rows: Their rows in the corpus.
         chance: The probability of being both drawn and rated.
+        error_weight: What a unit's squared error counts in the variance: 1 - chance.
         strata: Codes from 0; all 0 without strata.
         covered: For every unit of the corpus, whether any rated unit can stand for it.
         expected: How many units the probabilities say were drawn.
@@ -42,10 +43,16 @@ class Draw:
 
     rows: Integers
     chance: Floats
+    error_weight: Floats
     strata: Integers
     bunches: tuple[Bunches, ...]
     covered: Flags
     expected: float
+
+    def as_if_simple(self) -> "Draw":
+        """Make the variance that of a simple random sample of the same size."""
+        share = len(self.rows) / np.sum(1 / self.chance)
+        return replace(self, error_weight=(1 - share) * self.chance / share, strata=0 * self.strata)
 
 
 def describe_draw(
@@ -75,7 +82,8 @@ def describe_draw(
         _bunches(name, codes, rows, chance) for name, codes in families.items() if not own_draw
     ]
     codes = compact(strata[rows])[0]
-    return Draw(rows, chance[rows], codes, tuple(filter(None, found)), chance > 0, expected)
+    own = chance[rows]
+    return Draw(rows, own, 1 - own, codes, tuple(filter(None, found)), chance > 0, expected)
 
 
 def _from_all(

@@ -1,7 +1,7 @@
 """The rows of ``estimates.csv`` for one question."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from crowdval.analysis.estimates.correction import (
     Fitted,
     corrected,
     from_crowd,
-    without_strata,
 )
 from crowdval.analysis.estimates.evidence import is_comparison
 from crowdval.analysis.estimates.predictors import predictor_columns
@@ -50,11 +49,14 @@ def estimate_question(
     # The strata were made of a model's predictions, so what they gain is the model's doing too.
     plain = crowds
     if evidence.draw.strata.any():
-        plain = [from_crowd(own.targets, without_strata(evidence)) for own in wanted]
+        simple = replace(evidence, draw=evidence.draw.as_if_simple())
+        plain = [from_crowd(own.targets, simple) for own in wanted]
     for model in sample.models:
         columns = predictor_columns(model.values, sample.row, bool(sample.crowd.labels))
         for own, crowd, unhelped in zip(wanted, crowds, plain, strict=True):
             helped = corrected(own.targets, evidence, columns, crowd)
+            if own.targets.names == [WHOLE] and not helped.uses_model:
+                columns = columns[:, :0]  # or the groups' figures might contradict the whole's
             rows += _rows(sample, evidence, model, own, crowd, helped, unhelped)
     blank = {"raters": "", "reason": "", "note": ""}
     return pd.DataFrame([blank | row for row in rows], columns=COLUMNS)
@@ -72,7 +74,7 @@ def _rows(
     targets, labels = wanted.targets, sample.crowd.labels
     own_figure = _models_own(model, targets, len(labels))
     n_rated, n_units = targets.units(sample.row), targets.units()
-    worth = _worth(unhelped, helped, float(np.mean(evidence.draw.chance)))
+    worth = _worth(unhelped, helped, len(sample.row) / float(np.sum(1 / evidence.draw.chance)))
     ratings_each = len(evidence.answers.item) / len(sample.row)
     outcomes = labels or (NET_WINS if is_comparison(sample.crowd) else MEAN,)
     for row, (name, kind) in enumerate(zip(targets.names, targets.kinds, strict=True)):

@@ -128,7 +128,6 @@ def item_spread(draw: Draw, weights: Floats, residuals: Floats, df: Floats) -> S
 
         V = sum_i (1 - p_i) u_i^2        (Hajek 1964; exact for stratified random samples).
     """
-    unrated = (1 - draw.chance)[:, None]
     parts = weights * residuals[:, None]
     sizes = np.bincount(draw.strata)
     if len(sizes) > 1:
@@ -138,7 +137,7 @@ def item_spread(draw: Draw, weights: Floats, residuals: Floats, df: Floats) -> S
         lost = sizes / np.maximum(sizes - 1, 1) * (1 - 1 / len(parts))
         parts = np.where(has_two, (parts - centers) * np.sqrt(lost)[draw.strata, None], parts)
         df = df * (1 - (np.count_nonzero(sizes > 1) - 1) / len(parts))
-    spread = Spread(np.sum(unrated * parts**2, axis=0), df)
+    spread = Spread(draw.error_weight @ parts**2, df)
     for index, bunches in enumerate(draw.bunches):
         bunched = _bunched_spread(draw, bunches, weights, parts, df)
         wider = (bunched.variance > spread.variance) | (index == 0)

@@ -29,7 +29,7 @@ def advice(plan: SamplePlan) -> str:
     if not plan.target and then.items == plan.record.units:
         text = "The budget pays for the whole corpus."
     if plan.target:
-        goal = f"an interval of plus or minus {plan.target:g} on {plan.claims[plan.claim]}"
+        goal = f"an interval of plus or minus {plan.target:g} on the {plan.claim}"
         text = f"The suggested sample is the smallest with {goal}."
         if not plan.reached:
             within = " within the budget" if plan.budget else ""

@@ -37,7 +37,7 @@ class SampleDesign:
     Attributes:
         cost: Rewards, any paid screen-outs and the recruiter's fee, before VAT.
         half_width: Half the width of the 95% interval on the `agreement` and on the `estimate`.
-        crowd_half_width: That on the estimate, without the model's help.
+        crowd_half_width: That on the estimate, from a simple random sample and no model.
     """
 
     items: int
@@ -150,7 +150,7 @@ def _read_corpus(study: Study, record: SampleRecord) -> pd.DataFrame:
         parts.append(
             pd.DataFrame({key: cells[name] for key, name in names.items() if name in cells})
         )
-    return pd.concat(parts).reindex(columns=["author", "label"]).fillna("")
+    return pd.concat(parts).reindex(columns=["author", "label"], fill_value="")
 
 
 def _assumptions(
@@ -197,7 +197,7 @@ def _designer(
                 AGREEMENT: agreement_half_width(shape, variation.agreement, has_labels),
                 ESTIMATE: stretch * estimate_half_width(shape, variation, bool(record.models)),
             },
-            stretch * estimate_half_width(shape, variation, with_model=False),
+            stretch * estimate_half_width(replace(shape, weighting=1), variation, with_model=False),
         )
 
     return design

@@ -71,12 +71,13 @@ def agreement_half_width(shape: SampleShape, agreement: float, is_accuracy: bool
     One item's variance is p (1 - p), or (1 - r^2)^2 (1 + r^2 / 2) (Bonett and Wright 2000). The
     report's interval is about new authors too, so items of one author count as fewer.
     """
-    each = agreement * (1 - agreement)
+    each = agreement * (1 - agreement) * shape.weighting
     if not is_accuracy:
+        # The draw favors extreme predictions, which makes up for the unequal weights.
         each = (1 - agreement**2) ** 2 * (1 + agreement**2 / 2)
     clusters, of_one_author = float(shape.items), 0.0
     if shape.authors >= 3:
         of_one_author = (shape.items - 1) / shape.authors
         clusters = shape.items / (1 + of_one_author)
-    variance = each * shape.weighting * (1 + AUTHOR_LIKENESS * of_one_author) / shape.items
+    variance = each * (1 + AUTHOR_LIKENESS * of_one_author) / shape.items
     return float(stdtrit(max(clusters - 1, 1), 1 - ALPHA / 2)) * math.sqrt(variance)
