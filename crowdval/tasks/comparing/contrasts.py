@@ -55,9 +55,9 @@ class GroupContrasts:
     def _estimate(self, weights: dict[int, float]) -> Estimate:
         """Estimate c'x, where c spreads each group's weight evenly over its items.
 
-        The prior keeps only the share 1 - c' inverse(A) c / (t c'c) of a true contrast, so the
-        estimate is divided by that. Its variance is Welch's, from the spread within groups, plus
-        what that misses: the covariance between items that comes from shared raters and pages.
+        The prior keeps only the share 1 - c' inverse(A) diag(prior) c / c'c of a true contrast,
+        so the estimate is divided by that. Its variance is Welch's, from the spread within groups,
+        plus what that misses: the covariance between items from shared raters and pages.
         """
         answers, positions, sizes = self.answers, self.positions, np.bincount(self.group)
         contrast, parts = np.zeros(answers.n_items), []
@@ -71,7 +71,7 @@ class GroupContrasts:
                 raise TooLittleData("an item group needs two items")
         precision = positions.precision
         reach = precision.solve(contrast)
-        kept = 1 - contrast @ reach / (precision.prior_variance * contrast @ contrast)
+        kept = 1 - reach @ (precision.prior * contrast) / (contrast @ contrast)
         if kept < _LEAST_KEPT:
             raise TooLittleData("too few comparisons join these item groups")
         influence = positions.pull * reach[answers.shown]

@@ -19,6 +19,7 @@ _ITEM_SD, _ITEM_SD_WEIGHT = 1.0, 2
 _SHARPNESS_SD, _SHARPNESS_SD_WEIGHT = 0.2, 4
 _CARELESS, _CARELESS_WEIGHT = 0.1, 4
 
+_TAILS = 6  # the degrees of freedom of the positions' prior
 _LARGEST_ITEM_SD = 5.0  # Answers without a single contradiction would raise it for ever.
 _SHARPNESS_RANGE = 0.1, 3.0
 _LONGEST_STEP = 2.0
@@ -39,7 +40,7 @@ def slot_chances(answers: Compared, utility: Floats) -> Floats:
 class ChoiceFit:
     """The estimates so far. Arrays by page have pages on their last axis.
 
-    Two of the estimates are called its parameters: the log of the items' variance and, if raters
+    Two of the estimates are called its parameters: the log of the items' squared scale and, if raters
     are judged, the log odds that one is careless.
     """
 
@@ -94,7 +95,7 @@ class ChoiceFit:
     @property
     def kept(self) -> float:
         """The share of a true position that the prior leaves, on average."""
-        return float(np.mean(1 - self.variance / self.item_variance))
+        return float(np.mean(1 - self.variance * self.precision.prior))
 
     def _round(self, with_raters: bool) -> float:
         """Update raters and items. Returns the items' typical step, in standard errors."""
@@ -115,8 +116,19 @@ class ChoiceFit:
 
     def _item_squares(self) -> tuple[float, float]:
         """MacKay's terms: the sum of squares, and how many positions the answers settle."""
-        squares = float(self.mean @ self.mean) + _ITEM_SD_WEIGHT * _ITEM_SD**2
+        pull = self._prior()[0]
+        squares = float(self.mean @ pull) * self.item_variance + _ITEM_SD_WEIGHT * _ITEM_SD**2
         return squares, self.kept * len(self.mean) + _ITEM_SD_WEIGHT
+
+    def _prior(self) -> tuple[Floats, Floats]:
+        """Give the prior's pull toward 0 on each position, and its curvature there.
+
+        For Student's t with n degrees of freedom and the squared scale t, the pull at x is
+        (n + 1) x / (n t + x^2). Far out, its slope turns negative; it is kept just above 0.
+        """
+        room = _TAILS * self.item_variance + self.mean**2 + self.variance
+        weight = (_TAILS + 1) / room
+        return weight * self.mean, weight * np.maximum(1 - 2 * self.mean**2 / room, 0.05)
 
     def _careless_count(self) -> tuple[float, float]:
         """Count the careless raters and all raters, with those of the prior."""
@@ -151,13 +163,14 @@ class ChoiceFit:
         self.pull = self.surprise * weight[self.rater]
         strengths = self.curvature * (weight * self.sharpness * self.attentive)[self.rater]
         links = coo_array((strengths.ravel(), self.ends), shape=(size, size))
-        self.precision = Precision(links, self.item_variance)
+        self.precision = Precision(links, self._prior()[1])
 
     def _move_items(self) -> float:
-        slope = self.answers.by_item(self.pull) - self.mean / self.item_variance
+        slope = self.answers.by_item(self.pull) - self._prior()[0]
         pages = self.attentive * self.pages_of_rater
         # With a^2 in the precision and a in the pull, a whole step would overshoot.
         step = self.precision.solve(slope, 0.05) * (pages @ self.attentive / pages.sum())
+        step -= step.mean()
         step *= min(1, _LONGEST_STEP / max(np.abs(step).max(), 1e-9))
         self.mean = self.mean + step
         self.mean -= self.mean.mean()

@@ -1,6 +1,6 @@
 """Each item's position on one line, from choices among items by raters who may be careless.
 
-    position of item i      x_i ~ Normal(0, item_sd^2)
+    position of item i      x_i ~ a scale times Student's t with 6 degrees of freedom
     rater r is careless     with some probability, and then picks at random
     or has a sharpness      s_r ~ Normal(1, sharpness_sd^2), and picks
       i as best             with probability proportional to exp(s_r x_i)
@@ -8,7 +8,8 @@
 
 With two items on a page this is Bradley and Terry's model: a difference of positions is the log
 odds that an attentive rater of average sharpness picks the higher one. The prior keeps an item
-that never loses finite. Both SDs and the share of careless raters are estimated from the answers.
+that never loses finite, and its heavy tails let a few items lie far from the rest. The scale, the
+SD of sharpness and the share of careless raters are estimated from the answers.
 """
 
 import math
@@ -34,7 +35,7 @@ class Positions:
 
     Attributes:
         mean: Each item's position. They average 0.
-        precision: Of the positions, if the items' SD, the careless share and the unit were known.
+        precision: Of the positions, if the items' scale, the careless share and the unit were known.
         added_variance: What doubt about those three adds to each position's variance.
         scale_variance: What it gives to the log of a distance, once the prior's pull is undone.
         attentive: For each rater, the probability that they did not answer at random.
@@ -54,7 +55,7 @@ class Positions:
 
     @property
     def item_sd(self) -> float:
-        return math.sqrt(self.precision.prior_variance)
+        return float(self.mean.std())
 
 
 def fit_positions(
@@ -106,7 +107,7 @@ def _doubt_about_parameters(fit: ChoiceFit) -> tuple[Floats, float]:
     """
 
     def estimates(at: ChoiceFit) -> Floats:
-        return np.append(at.mean, math.log(at.mean.std() / at.kept + TINY))
+        return np.append(at.mean, math.log(at.mean.std() / max(at.kept, TINY) + TINY))
 
     prior, slopes, changes = np.diag(fit.prior_information()), [], []
     for steps in _NUDGE * np.eye(len(prior)):

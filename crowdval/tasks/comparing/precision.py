@@ -16,18 +16,19 @@ _DRAWS = 24
 
 @dataclass(frozen=True, eq=False)
 class Precision:
-    """The matrix A = diag(row sums of W) - W + I / prior_variance, where W = links + links'.
+    """The matrix A = diag(row sums of W) - W + diag(prior), where W = links + links'.
 
     Attributes:
         links: For two items on a page, what it tells of their difference.
+        prior: What the prior tells of each position.
     """
 
     links: coo_array
-    prior_variance: float
+    prior: Floats
 
     @cached_property
     def diagonal(self) -> Floats:
-        return self._by_item(self.links.data, self.links.data) + 1 / self.prior_variance
+        return self._by_item(self.links.data, self.links.data) + self.prior
 
     def solve(self, vector: Floats, tolerance: float = 1e-5) -> Floats:
         """Give inverse(A) times a vector, by conjugate gradients."""
@@ -51,8 +52,7 @@ class Precision:
             return self._sampled_variances()
         links = self.links.toarray()
         covariance = inv(np.diag(self.diagonal) - links - links.T)
-        # Comparisons say nothing of the mean, so its variance is the prior's.
-        return np.asarray(np.diag(covariance) - self.prior_variance / size)
+        return np.asarray(np.diag(covariance) - 2 * covariance.mean(axis=0) + covariance.mean())
 
     def _by_item(self, at_rows: Floats, at_columns: Floats) -> Floats:
         """Add up, for each item, values that stand at either end of the links."""
@@ -78,7 +78,7 @@ class Precision:
         for _ in range(_DRAWS):
             noise = spread * rng.standard_normal(len(spread), dtype=np.float32)
             z = self._by_item(noise, -noise)
-            z += rng.standard_normal(size) / np.sqrt(self.prior_variance)
+            z += rng.standard_normal(size) * np.sqrt(self.prior)
             z -= z.mean()
             squares += (self.solve(z, 1e-2) - z / self.diagonal) ** 2
         return 1 / self.diagonal + squares / _DRAWS

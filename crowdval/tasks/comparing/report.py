@@ -33,7 +33,7 @@ def methods_paragraph(results: TableResults, dataset: Dataset) -> str:
     if WORST in dataset.ratings:
         model = "sequential best-worst logit model"
         page = "Raters picked the best and the worst of the items on a page."
-    model = f"Positions are from a {model} with a normal prior whose variance was estimated."
+    model = f"Positions are from a {model} with a Student t prior whose scale was estimated."
     if results.raters.empty:
         answers = count(int(counted.loc[counted["used"], "n_answers"].sum()), "answer")
         sentences = [f"We analyzed {answers} on {count(len(scores), 'item')}.", page, model]

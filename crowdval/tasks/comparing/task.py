@@ -130,7 +130,7 @@ class Comparing(Task):
         return self.prompts[field], self.study.language().gettext("Option {number}", number=value)
 
     def seconds_per_page(self) -> float:
-        words = fmean(len(item.shown.split()) for item in self.study.items)
+        words = fmean(item.words for item in self.study.items)
         reading = self.slots * (_SECONDS_PER_ITEM + words * _SECONDS_PER_WORD)
         return reading + len(self.columns) * _SECONDS_PER_PICK
 
