@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from crowdval.analysis.dataset import Asked, Dataset, StudyFacts
 from crowdval.analysis.options import Options
 from crowdval.analysis.readers.texts import archived_texts
+from crowdval.analysis.validation.crowd import CrowdAnswers
 from crowdval.errors import CrowdvalError
 from crowdval.study import Study
 from crowdval.tables import TableOrigin
@@ -19,6 +20,7 @@ from crowdval.tasks.comparing.reading import checked_comparisons, read_compariso
 from crowdval.tasks.comparing.report import methods_paragraph, report_files
 from crowdval.tasks.comparing.statistics import analyze_comparisons
 from crowdval.tasks.comparing.task import Comparing
+from crowdval.tasks.comparing.validation import compared_crowd
 from crowdval.tasks.results import TableResults
 
 
@@ -63,6 +65,9 @@ class ComparingAnalyst(Analyst):
         if options.target:
             raise CrowdvalError(f"The task {self._task.name} takes no --target; leave it out.")
         return PositionsReport(analyze_comparisons(dataset, self._picks, options), dataset)
+
+    def crowd_answers(self, report: TaskReport) -> list[CrowdAnswers]:
+        return [compared_crowd(report, self._picks)]
 
     def report_files(self, report: TaskReport) -> dict[str, bytes]:
         return report_files(cast(TableResults, report.results), report.dataset)
