@@ -6,6 +6,7 @@ PART: calibration TASK DESIGN [RUNS SEED] | million TASK [ITEMS RATERS] | server
 """
 
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -90,18 +91,17 @@ def calibration(task: str, name: str, runs: str = "1200", seed: str = "2") -> No
     print(task, name, (100 * pd.DataFrame(found).mean()).round(1).to_dict(), flush=True)
 
 
-def million(task: str = "best-worst") -> None:
-    """Time the whole of `analyze` on a million SIMULATED pages from three rater groups."""
-    rng = np.random.default_rng(0)
-    table = as_table(task, draw(task, rng.standard_normal(20_000), 20_000, 50, rng))
+def million(task: str, items: str = "20000", raters: str = "20000") -> None:
+    """Time the whole command `analyze` on a million SIMULATED pages from three rater groups."""
+    rng, pages = np.random.default_rng(0), 1_000_000 // int(raters)
+    table = as_table(task, draw(task, rng.standard_normal(int(items)), int(raters), pages, rng))
     table["rater_group"] = np.array(["a", "b", "c"])[table["participant"] % 3]
     with TemporaryDirectory() as folder:
         table.to_csv(f"{folder}/answers.csv", index=False)
-        del table
-        start = time.process_time()
-        analyze(f"{folder}/answers.csv", task=task, output=f"{folder}/report")
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(f"{task}: {time.process_time() - start:.0f} CPU seconds, {megabytes} MB")
+        options = [f"{folder}/answers.csv", "--task", task, "-o", f"{folder}/report"]
+        subprocess.run([sys.executable, "-m", "crowdval", "analyze", *options], check=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"{task}: {used.ru_utime + used.ru_stime:.0f} CPU seconds, {used.ru_maxrss // 1024} MB")
 
 
 def server() -> None:

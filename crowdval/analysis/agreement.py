@@ -108,6 +108,13 @@ def spearman(question: RatedQuestion, chosen: Integers, column: str, within: boo
     return row | {"ceiling": _ceiling(means.mean[chosen], noise, block, folded, rng)}
 
 
+def spearman_within_themes(scores: Floats, means: Floats, theme: Integers, seed: int) -> Row:
+    """Give the columns ``within_themes...`` of a Spearman row, for items' means of any kind."""
+    block = np.zeros(len(theme), np.intp)
+    x, y = _unit_ranks(np.column_stack([scores, means]), block).T
+    return _within_themes(x, y, theme, np.random.default_rng(seed))
+
+
 def spearman_interval(rho: float, freedom: int) -> tuple[float, float]:
     """Bonett and Wright's (2000). `freedom` is the items less one for each block past the first."""
     if math.isclose(abs(rho), 1):

@@ -77,7 +77,7 @@ def encode_comparisons(dataset: Dataset, picks: Sequence[str], balance: Balance)
     _refuse_islands(answers, seen, dataset)
     sample = count_raters(raters, rater, balance)
     if known is None:
-        sample["n_raters"] = 0
+        sample["n_raters"] = pd.Series(pd.NA, index=sample.index, dtype="Int64")
     rater_names = encode(frame["participant"])[1]
     return Encoded(answers, seen, items[~is_seen], raters, rater_names, balance, shares, sample)
 

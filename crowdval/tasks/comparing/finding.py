@@ -1,5 +1,6 @@
 """What a report on comparisons opens with, in plain words."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from scipy.special import expit
 from crowdval.analysis.dataset import Dataset
 from crowdval.analysis.frames import Finding
 from crowdval.analysis.inference import ALPHA
-from crowdval.analysis.report.model_score import correlation_figures
+from crowdval.analysis.report.model_score import state_agreement
 from crowdval.reporting.wording import count, figure, p_text, quoted
 from crowdval.tasks.comparing.pages import WORST
 
@@ -42,7 +43,7 @@ def state_finding(
     verdict, groups = _groups(frames["tests"])
     sentences = [
         *groups,
-        *_score(measures),
+        *state_agreement(frames["agreement"].assign(ceiling=math.nan))[1],
         _order(frames["item_scores"], measures),
         *cautions,
         *_careless(frames["raters"]),
@@ -86,17 +87,6 @@ def _groups(tests: pd.DataFrame) -> tuple[str, list[str]]:
     if len(tests) > 1:
         sentences.append(f"Pairs of item groups that clearly differ: {len(clear)} of {len(tests)}.")
     return "different", sentences
-
-
-def _score(measures: Mapping[Any, Any]) -> list[str]:
-    row = measures.get("spearman_score_unpicked", measures["spearman_score"])
-    if pd.isna(row["value"]):
-        return []
-    figures = correlation_figures(row)
-    if row["ci_low"] <= 0 <= row["ci_high"] or (pd.isna(row["ci_low"]) and row["n_items"] < 6):
-        return [f"The data cannot decide whether the model's score agrees with raters ({figures})."]
-    does = "agrees with" if row["value"] > 0 else "runs against"
-    return [f"The model's score {does} the raters' order ({figures})."]
 
 
 def _order(scores: pd.DataFrame, measures: Mapping[Any, Any]) -> str:

@@ -40,8 +40,8 @@ def slot_chances(answers: Compared, utility: Floats) -> Floats:
 class ChoiceFit:
     """The estimates so far. Arrays by page have pages on their last axis.
 
-    Two of the estimates are called its parameters: the log of the items' squared scale and, if raters
-    are judged, the log odds that one is careless.
+    Two of the estimates are called its parameters: the log of the items' squared scale and, if
+    raters are judged, the log odds that one is careless.
     """
 
     precision: Precision

@@ -35,7 +35,7 @@ class Positions:
 
     Attributes:
         mean: Each item's position. They average 0.
-        precision: Of the positions, if the items' scale, the careless share and the unit were known.
+        precision: Of the positions, given the items' scale, the careless share and the unit.
         added_variance: What doubt about those three adds to each position's variance.
         scale_variance: What it gives to the log of a distance, once the prior's pull is undone.
         attentive: For each rater, the probability that they did not answer at random.

@@ -10,21 +10,27 @@ import pandas as pd
 from crowdval.analysis.dataset import Dataset, listed_items
 from crowdval.analysis.readers import people
 from crowdval.analysis.readers.columns import TextColumns, constant, gather, respell, where
+from crowdval.analysis.readers.layouts import _rows_where, _sheet
+from crowdval.analysis.readers.long import participant_column
 from crowdval.analysis.readers.marks import settle_marks
-from crowdval.analysis.readers.sheet import PARTICIPANT_NAMES, AnswerSheet, Column, without
-from crowdval.analysis.readers.stated import NO_PARTICIPANT
+from crowdval.analysis.readers.sheet import without
+from crowdval.analysis.readers.stated import LONG, Stated
 from crowdval.analysis.readers.texts import is_gap
 from crowdval.errors import CrowdvalError
 from crowdval.reporting.wording import listed
 from crowdval.study.items import Item, read_items
 from crowdval.tables import TableOrigin, read_batches
 from crowdval.tasks.analyst import FileOptions
+from crowdval.tasks.comparing.columns import (
+    picked_columns,
+    shown_columns,
+    with_items_for_places,
+    without_undecided,
+)
 from crowdval.tasks.comparing.pages import BEST, WORST, item_columns, table_names
 
 ANONYMOUS = "anonymous"
 """A column that only the answers of unknown raters have."""
-
-_MOST_SLOTS = 8
 
 
 def slot_columns(names: Sequence[str]) -> list[str]:
@@ -36,15 +42,14 @@ def read_comparisons(
     source: TableOrigin, options: FileOptions, task: str, slots: int, picks: Sequence[str]
 ) -> Dataset:
     """Read a file from elsewhere. `picks` names the columns of the items that were picked."""
-    options.refuse(task, "--scale", "--bipolar", "--labels", "--unsure", "--layout", "--where")
-    sheet = AnswerSheet.plain(gather(read_batches(source)))
-    shown = _shown_columns(sheet, options, task, slots)
-    picked = _picked_columns(sheet, options, picks)
-    who = None
-    if not options.participant_column:
-        who = sheet.usual(PARTICIPANT_NAMES)
-    elif options.participant_column != NO_PARTICIPANT:
-        who = sheet.select_one(options.participant_column, "--participant-column")
+    options.refuse(task, "--scale", "--bipolar", "--labels")
+    if options.layout not in (None, LONG):
+        raise CrowdvalError(f"The task {task} needs a row for each page; leave out --layout.")
+    stated = Stated(LONG, where=options.where, is_answer=bool, is_skip=is_gap)
+    sheet = _rows_where(_sheet(gather(read_batches(source)), stated), stated)
+    shown = shown_columns(sheet, options, task, slots)
+    picked = picked_columns(sheet, options, picks, shown)
+    who = participant_column(sheet, replace(stated, participant_column=options.participant_column))
     free = without(sheet.columns, [who, *shown, *picked])
     raters = sheet[who] if who else constant("unknown", len(sheet.table))
     facts, _, notes = people.describe_raters(sheet, free, raters, options.rater_group)
@@ -58,12 +63,16 @@ def read_comparisons(
     names = [*item_columns(len(shown)), *picks]
     facts |= {name: sheet[column] for name, column in zip(names, [*shown, *picked], strict=True)}
     table = TextColumns(sheet.source, list(facts), list(facts.values()), sheet.table.rows)
-    table, skips = _without_skips(table, picks)
+    table, skips = without_undecided(table, item_columns(len(shown)), picks, options.unsure)
+    table, places = with_items_for_places(table, item_columns(len(shown)), picks, shown)
     table, marked = settle_marks(table)
     dataset = checked_comparisons(table, picks)
     ratings = dataset.ratings if who else dataset.ratings.assign(**{ANONYMOUS: True})
     items = _items_of(table, options)
-    dataset = replace(dataset, ratings=ratings, items=items, notes=(*notes, *skips, *marked))
+    notes = [*sheet.notes, *notes, *skips, *places, *marked]
+    dataset = replace(dataset, ratings=ratings, items=listed_items(items), notes=tuple(notes))
+    if who:
+        dataset = _with_gold(dataset, items, picks)
     return people.with_consent_taken_back(dataset)
 
 
@@ -89,7 +98,8 @@ def checked_comparisons(table: TextColumns, picks: Sequence[str]) -> Dataset:
             raise table.error(
                 absent,
                 f"{name} is {table.first(name, absent)[:60]!r}, but the items offered were "
-                f"{offered}; write the one that was picked, or leave it empty for no answer.",
+                f"{offered}; write the one that was picked or, if this means a tie, name it with "
+                "--unsure.",
             )
     if WORST in picks and (same := codes[BEST] == codes[WORST]).any():
         raise table.error(
@@ -103,52 +113,11 @@ def checked_comparisons(table: TextColumns, picks: Sequence[str]) -> Dataset:
     return Dataset(table.source, ratings, {}, people.list_raters(table))
 
 
-def _shown_columns(sheet: AnswerSheet, options: FileOptions, task: str, slots: int) -> list[Column]:
-    names = options.item_column or slot_columns(sheet.table.names)
-    columns = [column for name in names for column in sheet.select(name, "--item-column")]
-    if len(columns) not in ((2,) if slots == 2 else range(3, _MOST_SLOTS + 1)):
-        raise CrowdvalError(
-            f"{sheet.source} has {len(columns)} columns of items shown, but the task {task} needs "
-            f"{listed(item_columns(slots))}; rename the columns, give --item-column for each, or "
-            "choose another --task."
-        )
-    return columns
-
-
-def _picked_columns(sheet: AnswerSheet, options: FileOptions, picks: Sequence[str]) -> list[Column]:
-    if options.value_column:
-        named = dict(asked.split("=", 1) for asked in options.value_column if "=" in asked)
-        asked = (
-            [named[pick] for pick in picks] if set(named) == set(picks) else options.value_column
-        )
-        columns = [sheet.select_one(name, "--value-column") for name in asked]
-    else:
-        columns = [column for pick in picks if (column := sheet.usual([pick]))]
-    if len(columns) != len(picks):
-        raise CrowdvalError(
-            f"{sheet.source} needs the item that was picked in {listed(map(repr, picks))}; rename "
-            "the columns, or give --value-column for each, in that order."
-        )
-    return columns
-
-
-def _without_skips(table: TextColumns, picks: Sequence[str]) -> tuple[TextColumns, list[str]]:
-    """Drop the rows with no pick at all. An item may itself be called "NA"."""
-    items = {text for slot in slot_columns(table.names) for text in table[slot].categories} - {""}
-    gaps = [where(table[pick], lambda text: is_gap(text) and text not in items) for pick in picks]
-    skipped = np.all(gaps, axis=0)
-    if skipped.all():
-        raise CrowdvalError(f"{table.source} holds no answers; is it the right file?")
-    if not skipped.any():
-        return table, []
-    return table.take(~skipped), [f"Skipped pages ({skipped.sum():,}) count in no statistic."]
-
-
-def _items_of(table: TextColumns, options: FileOptions) -> pd.DataFrame:
+def _items_of(table: TextColumns, options: FileOptions) -> Sequence[Item]:
     slots = slot_columns(table.names)
     if options.items is None:
         texts = sorted({text for slot in slots for text in table[slot].categories})
-        return listed_items(Item("", text) for text in texts)
+        return [Item("", text) for text in texts]
     items = read_items(options.items)
     known = set(table_names([(item.theme, item.item) for item in items]))
     for slot in slots:
@@ -158,4 +127,26 @@ def _items_of(table: TextColumns, options: FileOptions) -> pd.DataFrame:
                 f"{slot} is {table.first(slot, unknown)[:60]!r}, which --items does not list; "
                 "add it there, or spell the two alike.",
             )
-    return listed_items(items)
+    return items
+
+
+def _with_gold(dataset: Dataset, items: Sequence[Item], picks: Sequence[str]) -> Dataset:
+    """Give each rater their accuracy on gold items, by the rule of `Comparing.is_right`."""
+    ratings, names = dataset.ratings, table_names([(item.theme, item.item) for item in items])
+    slots = slot_columns(list(ratings.columns))
+    is_gold, is_right = np.zeros(len(ratings), bool), np.ones(len(ratings), bool)
+    for end in (BEST, WORST):
+        gold = [n for n, item in zip(names, items, strict=True) if item.answer.casefold() == end]
+        counts = np.sum([ratings[slot].isin(gold) for slot in slots], axis=0) == 1
+        if end in picks:
+            at_its_end = ratings[end].isin(gold).to_numpy()
+        else:  # Of two items, the worst is the one that was not picked.
+            at_its_end = ratings[picks[0]].isin(gold).to_numpy() == (end == BEST)
+        is_gold |= counts
+        is_right &= at_its_end | ~counts
+    if not is_gold.any():
+        return dataset
+    raters = ratings["participant"][is_gold].astype(str).to_numpy()
+    counted = pd.Series(is_right[is_gold]).groupby(raters)
+    accuracy = counted.agg(gold_pages="size", gold_accuracy="mean")
+    return replace(dataset, participants=dataset.participants.join(accuracy, on="participant"))

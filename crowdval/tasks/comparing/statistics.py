@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from crowdval.analysis.agreement import spearman_interval
+from crowdval.analysis.agreement import spearman_interval, spearman_within_themes
 from crowdval.analysis.dataset import Dataset
 from crowdval.analysis.frames import ALL, THEIR_KIND, THESE_ITEMS, Row, adjusted, tidy
 from crowdval.analysis.inference import Estimate, TooLittleData, one_thread
@@ -166,6 +166,11 @@ def _agreement(encoded: Encoded, fit: Positions, own_fits: _GroupFits, seed: int
             row["reason"] = "fewer than 4 items have scores that differ"
         else:
             row["ci_low"], row["ci_high"] = spearman_interval(rho, int(known.sum()))
+            try:
+                theme = encode(items["theme"])[0][known]
+                row |= spearman_within_themes(values[known], fit.mean[known], theme, seed)
+            except TooLittleData as reason:
+                row["reason"] = str(reason)
         rows.append(row)
     for a, b in combinations(own_fits, 2):
         one, other = (
@@ -176,8 +181,7 @@ def _agreement(encoded: Encoded, fit: Positions, own_fits: _GroupFits, seed: int
         rows.append({"measure": "spearman_rater_groups", "value": rho, "between": between})
     common: Row = {"theme": ALL, "item_group": ALL, "n_items": len(items), "circular": False}
     common |= {
-        "ci_low": np.nan,
-        "ci_high": np.nan,
+        **dict.fromkeys(("ci_low", "ci_high", "within_themes", "within_themes_p_value"), np.nan),
         "scope": THESE_ITEMS,
         "between": "",
         "reason": "",
