@@ -116,6 +116,8 @@ def test_long_and_repeated_documents_are_flagged(tmp_path):
     built = sample_items(corpus, tmp_path, unit="document", **STARS)
     assert built.flags[:4] == (("cut short",), ("duplicate",), ("duplicate",), ())
     assert load_study(tmp_path).items[0].shown.endswith(". […]")
+    long = sample_items(reviews(90, 30), tmp_path / "long", unit="document", **STARS)
+    assert "judged 3 times" in repr(long)
     with pytest.raises(CrowdvalError, match="use --unit passage"):
         sample_items(reviews(5, 300), tmp_path, unit="document", **STARS)
 
@@ -172,7 +174,7 @@ def test_memory_does_not_grow_with_the_text(tmp_path, monkeypatch):
     monkeypatch.setattr("crowdval.assembly.sampling.population._BATCH_ROWS", 20)
     sample_items(reviews(4), tmp_path / "first", **STARS)
     peaks = []
-    for rows in (300, 1_300):
+    for rows in (1_200, 2_200):
         corpus = tmp_path / f"{rows}.csv"
         corpus.write_text("text,stars\n" + f"{'a' * 4_000},3\n" * rows)
         tracemalloc.start()

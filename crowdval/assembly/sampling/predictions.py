@@ -15,7 +15,7 @@ from crowdval.tables import parse_number
 from crowdval.tables.cells import MISSING
 from crowdval.vocabulary import UNSURE
 
-_NO_LABEL = MISSING - {"none"}
+NO_LABEL = MISSING - {"none"}
 _MOST_FOUND_LABELS = 30
 _LEADING_NUMBER = re.compile(r"[-+\u2212]?\d+\b")
 
@@ -67,13 +67,13 @@ def labels_in(population: Population, source: str) -> tuple[str, ...]:
     counts = Counter(cell for cells in population.predictions.values() for cell in cells)
     spellings: dict[str | float, str] = {}
     for cell, _ in counts.most_common():
-        if cell.casefold() not in _NO_LABEL:
+        if cell.casefold() not in NO_LABEL:
             spellings.setdefault(label_key(cell), "Unsure" if cell == UNSURE else cell)
     if not 2 <= len(spellings) <= _MOST_FOUND_LABELS:
         raise CrowdvalError(
-            f"{source}: the predictions have {len(spellings):,} different values, so they cannot "
-            'be the answers to choose from; list those, as in --labels "Yes|No", or use --task '
-            "likert for numbers."
+            f"{source}: raters can choose among 2 to {_MOST_FOUND_LABELS} of the predictions' own "
+            f'labels, but they have {len(spellings):,}; list the answers, as in --labels "Yes|No", '
+            "or use --task likert for numbers."
         )
     # In order of their names, since one by frequency would tell raters what the model thinks.
     return tuple(spellings[key] for key in sorted(spellings, key=lambda k: (type(k) is str, k)))
@@ -86,7 +86,7 @@ def as_labels(
     cells = population.predictions[name]
     counts = Counter(cells)
     spelled = {
-        cell: codes.get(label_key(cell), "" if cell.casefold() in _NO_LABEL else cell)
+        cell: codes.get(label_key(cell), "" if cell.casefold() in NO_LABEL else cell)
         for cell in counts
     }
     strays = [

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from crowdval.assembly.sampling.population import Population
 from crowdval.assembly.sampling.predictions import (
+    NO_LABEL,
     UnitPredictions,
     as_labels,
     as_numbers,
@@ -75,7 +76,7 @@ def settle_question(
         task = CATEGORY if is_category else LIKERT
     check_wording(request, task)
     for name, cells in population.predictions.items():
-        if not any(cells):
+        if all(cell.casefold() in NO_LABEL for cell in set(cells)):
             raise CrowdvalError(f"{source}: the column {name} is empty; name another.")
     if task == CATEGORY:
         codes = _label_codes(request, population, language)
