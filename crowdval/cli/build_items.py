@@ -167,7 +167,7 @@ def command(
     Example:
       crowdval build-items --themes gun,immigration
       crowdval build-items --topics topics.csv
-      crowdval build-items --sample reviews.csv --size 300 --prediction-column gpt
+      crowdval build-items --sample speeches.csv --size 100 --prediction-column topic
     """
     shared = {name: options.pop(name) for name in _WITH_OWN_ITEMS}
     of_sample = {name: options.pop(name) for name in _OF_A_SAMPLE}

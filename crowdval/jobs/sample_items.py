@@ -50,8 +50,8 @@ def sample_items(
         question: What raters are asked. For ``best-worst``, two: of the most, and of the least.
         labels: The answers of a category, or a label for each point of a scale, as a list or as
             ``"A|B|C"``. By default a category has the labels that the models give.
-        rater_groups: Whether raters are balanced by their politics; by default only if a
-            crowdval model is tested.
+        rater_groups: Whether raters are balanced by their politics; by default only if
+            a crowdval model is tested.
         blind: Mask each author's name, and party tags.
         text_column: The column with the texts.
         author_column: The column that says who wrote each; by default ``author``, if there is one.
