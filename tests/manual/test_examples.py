@@ -13,6 +13,7 @@ from crowdval.simulation.sitting import Person, Population, Sitting
 from crowdval.tables import read_table, write_table
 from tests.manual.pages import PAGES, ROOT, commands_in, programs_in
 from tests.model.corpora import speeches, write
+from tests.model.encoders.tiny import save_encoder
 from tests.recruiters.prolific.conftest import certificate, prolific, public  # noqa: F401
 from tests.recruiters.prolific.test_whole_study import proxy_to
 from tests.servers import Server, write_study
@@ -119,6 +120,8 @@ def here(desk, tmp_path, monkeypatch):
 def test_a_documented_command_runs(cli, here, monkeypatch, arguments):
     if arguments[0] == "build-items":
         shutil.rmtree(here / "instance")
+    if "--encoder" in arguments:  # A folder of that name is found first.
+        save_encoder(here / arguments[arguments.index("--encoder") + 1])
     if "--pilot" in arguments:
         shutil.copytree(here / "instance", here / "pilot")
     rater = read_table("ratings.csv").text("participant")[0]

@@ -1,7 +1,4 @@
-"""The paper's networks over sequences (A.2). Each starts with a GRU that gives a document vector.
-
-Every one is called with a batch whose last rows are labeled, and returns its loss.
-"""
+"""The paper's networks over sequences (A.2): a GRU that gives a document vector, and a head on it."""
 
 import math
 from dataclasses import replace
@@ -74,7 +71,7 @@ class PlainHead(SequenceHead):
 
 
 class AdaptingHead(PlainHead):
-    """Domain-adversarial training (Ganin and Lempitsky 2015), from labeled to unlabeled documents.
+    """Domain-adversarial training by gradient reversal, from labeled to unlabeled documents.
 
     A second classifier learns to tell the two apart. Its gradient reaches the GRU reversed and
     multiplied by ``2 / (1 + exp(-10 p)) - 1``, where p is the share of training that is done.
