@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -192,17 +193,20 @@ def _fingerprint(model: Any) -> str:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Hold back the library's own bars, and its reports on parts of a model that are not used."""
-    logging: Any = transformers.utils.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity(logging.CRITICAL)
-    logging.disable_progress_bar()
+    """Hold back the libraries' bars, their retries, and reports on unused parts of a model."""
+    bars: Any = transformers.utils.logging
+    had_bars = bars.is_progress_bar_enabled()
+    levels = {name: logging.getLogger(name).level for name in ("transformers", "huggingface_hub")}
+    bars.disable_progress_bar()
+    for name in levels:
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         yield
     finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+        for name, level in levels.items():
+            logging.getLogger(name).setLevel(level)
+        if had_bars:
+            bars.enable_progress_bar()
 
 
 def _first_line(error: BaseException) -> str:

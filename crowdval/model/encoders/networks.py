@@ -1,4 +1,4 @@
-"""The paper's networks over sequences (A.2): a GRU that gives a document vector, and a head on it."""
+"""The paper's networks over sequences (A.2): a GRU, and a head on the vector that it gives."""
 
 import math
 from dataclasses import replace
