@@ -21,6 +21,9 @@ from crowdval.tasks.comparing.answers import Compared
 from crowdval.tasks.comparing.contrasts import effective_clusters
 from crowdval.tasks.comparing.positions import Positions
 
+ONE_SLOT = "every pick is in one slot, as if the file were sorted"
+
+_FEWEST_PAGES = 10  # to make anything of that
 _MOST_SPLITS, _FEWEST_SPLITS = 100, 5
 _PAGES_TO_SPLIT = 2_000_000  # in all splits together
 _FEWEST_ITEMS = 4
@@ -81,10 +84,12 @@ def sides(answers: Compared, positions: Positions, picks: list[str]) -> pd.DataF
             row: Row = {"pick": pick, "slot": slot + 1, "share": picked.mean(), "reason": ""}
             row |= {"expected": expected.mean(), "difference": excess}
             try:
-                if np.ptp(answers.picked[stage]) == 0:
-                    raise TooLittleData("every pick is in one slot, as if the file were sorted")
+                if np.ptp(answers.picked[stage]) == 0 and len(answers) >= _FEWEST_PAGES:
+                    raise TooLittleData(ONE_SLOT)
                 if clusters < 2:
                     raise TooLittleData("too few raters")
+                if len(answers) < _FEWEST_PAGES:
+                    raise TooLittleData("too few answers")
                 errors = sums(answers.cluster, picked - expected) - excess * pages
                 variance = errors @ errors / len(answers) ** 2 * clusters / (clusters - 1)
                 estimate = Estimate.from_parts(excess, (variance, clusters - 1))

@@ -12,6 +12,7 @@ from crowdval.analysis.frames import Finding
 from crowdval.analysis.inference import ALPHA
 from crowdval.analysis.report.model_score import state_agreement
 from crowdval.reporting.wording import count, figure, p_text, quoted
+from crowdval.tasks.comparing.checks import ONE_SLOT
 from crowdval.tasks.comparing.pages import WORST
 
 _RELIABLE = 0.5
@@ -116,6 +117,11 @@ def _careless(raters: pd.DataFrame) -> list[str]:
 
 
 def _side(sides: pd.DataFrame) -> list[str]:
+    if (sides["reason"] == ONE_SLOT).any():
+        return [
+            "The same place on the page was picked every time: either the file lists the picked "
+            "item in one column, or raters clicked without reading."
+        ]
     tested = sides.dropna(subset="p_value")
     if tested.empty:
         return []

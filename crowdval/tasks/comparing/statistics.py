@@ -24,6 +24,8 @@ from crowdval.tasks.results import TableResults
 from crowdval.vocabulary import EXTREME_SCORE, UNSTATED, Balance
 
 _DISSENT = 0.25  # of a rater group, who seem careless only beside the other groups
+_FEW_ATTENTIVE = 0.6
+_NO_AGREEMENT, _WEAK_AGREEMENT = 0.1, 1 / 3  # split-half correlations
 
 _GroupFits = dict[int, tuple[Compared, Positions]]
 
@@ -34,7 +36,7 @@ def analyze_comparisons(dataset: Dataset, picks: Sequence[str], options: Options
     encoded = encode_comparisons(dataset, picks, options.balance)
     answers, own_fits = encoded.answers, _fit_rater_groups(encoded)
     positions = fit_positions(answers, encoded.shares)
-    cautions = unrated_caution(encoded.unrated, None)
+    cautions, halves = unrated_caution(encoded.unrated, None), split_half(answers, options.seed)
     if dissenting := _dissenting_group(encoded, positions, own_fits):
         positions = fit_positions(answers, encoded.shares, weigh_raters=False)
         cautions.append(
@@ -42,12 +44,18 @@ def analyze_comparisons(dataset: Dataset, picks: Sequence[str], options: Options
             "was taken for careless. One line may not suit these items: see "
             "rater_group_positions.csv."
         )
+    elif _has_no_majority(answers, positions, halves[0]["value"]):
+        positions = fit_positions(answers, encoded.shares, weigh_raters=False)
+        cautions.append(
+            "The raters share too little of an order to tell who was careless, so all count alike. "
+            "They may have guessed, or hold opposite views."
+        )
     group_means, tests = _compare_item_groups(encoded, positions)
     frames = {
         "item_scores": _scores(encoded.items, answers, positions),
         "group_means": group_means,
         "tests": tests,
-        "agreement": _agreement(encoded, positions, own_fits, options.seed),
+        "agreement": _agreement(encoded, positions, own_fits, halves, options.seed),
         "sides": sides(answers, positions, list(picks)),
         "rater_group_positions": _rater_group_positions(encoded, own_fits),
         "raters": _raters(encoded, positions),
@@ -92,6 +100,14 @@ def _dissenting_group(encoded: Encoded, pooled: Positions, own_fits: _GroupFits)
             if lost > _DISSENT and own.item_sd > pooled.item_sd / 3:
                 return encoded.raters.groups[code]
     return ""
+
+
+def _has_no_majority(answers: Compared, fit: Positions, between_halves: float) -> bool:
+    """Say whether the model would make an order of a few raters' answers, and discard the rest."""
+    if answers.rater is None:
+        return False
+    many_careless = fit.attentive[answers.rater].mean() < _FEW_ATTENTIVE
+    return between_halves < (_WEAK_AGREEMENT if many_careless else _NO_AGREEMENT)
 
 
 def _scores(items: pd.DataFrame, answers: Compared, positions: Positions) -> pd.DataFrame:
@@ -151,8 +167,10 @@ def _compare_item_groups(encoded: Encoded, fit: Positions) -> tuple[pd.DataFrame
     return tidy("group_means", means)[[*of_means, "scope", "reason"]], tested.drop(columns=unused)
 
 
-def _agreement(encoded: Encoded, fit: Positions, own_fits: _GroupFits, seed: int) -> pd.DataFrame:
-    items, rows = encoded.items, split_half(encoded.answers, seed)
+def _agreement(
+    encoded: Encoded, fit: Positions, own_fits: _GroupFits, halves: list[Row], seed: int
+) -> pd.DataFrame:
+    items, rows = encoded.items, list(halves)
     score = items["score"].to_numpy(float)
     picked = (items["picked_by"] == EXTREME_SCORE).to_numpy()
     variants = {"spearman_score": score}

@@ -74,6 +74,34 @@ def test_random_answers_are_not_called_an_order(task):
     assert "do not give a reliable order" in results_of(table, task).finding.sentence
 
 
+@both
+def test_two_opposite_camps_show_no_gap_and_neither_is_careless(task):
+    rng, sign = np.random.default_rng(5), np.tile([1, -1], 15)
+    truth = rng.standard_normal(30) + 3 * (np.arange(30) % 2)
+    items = pd.DataFrame({"item": [f"i{n:05}" for n in range(30)], "item_group": ["a", "b"] * 15})
+    table = as_table(task, draw(task, truth, 30, 30, rng, careless=0, sign=sign))
+    results = results_of(table, task, items=items)
+    assert results.finding.verdict == "undecided"
+    assert results.raters["careless_probability"].max() == 0
+
+
+@both
+def test_clicking_on_one_side_is_named(task):
+    table = as_table(task, draw(task, np.zeros(20), 10, 20, np.random.default_rng(6), first=50))
+    assert "same place on the page was picked" in results_of(table, task).finding.details[-1]
+
+
+def test_far_out_items_are_not_pulled_out_of_their_intervals():
+    rng, covered = np.random.default_rng(7), []
+    for _ in range(20):
+        truth = np.r_[5, -5, rng.standard_normal(38)]
+        answers = draw("pairs", truth, 40, 30, rng)
+        fit = fit_positions(answers)
+        errors = np.abs(fit.mean - truth + truth.mean())
+        covered.append((errors < 1.96 * standard_errors(answers, fit))[:2])
+    assert np.mean(covered) > 0.65
+
+
 def test_a_rater_group_that_disagrees_is_not_called_careless():
     rng = np.random.default_rng(3)
     group = np.arange(60) % 3
