@@ -1,5 +1,6 @@
 """A topic model's topics, from a table of its words or from a gensim model."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -85,7 +86,8 @@ def read_topics(source: TableOrigin) -> list[Topic]:
         if not topic or not words[index]:
             empty = word_column if topic else "topic"
             raise table.error(index, f"{empty} is empty; fill it in or delete the row.")
-        rows[model][topic].append(index)
+        # A spreadsheet or pandas may have saved the topic 7 as 7.0.
+        rows[model][re.sub(r"^(-?\d+)\.0$", r"\1", topic)].append(index)
     topics = []
     for model, own in rows.items():
         vocabulary = len({words[index] for indexes in own.values() for index in indexes})

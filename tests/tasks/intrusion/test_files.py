@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import crowdval
+from tests.tasks.intrusion.studies import TOPICS, topic_table
 
 
 def analyze(rows, columns="participant item value answer options"):
@@ -24,3 +25,11 @@ def test_models_may_number_their_items_alike():
     rows = [f"{p} {i} {m} {v} c" for p in "ab" for i in "01" for m, v in ("mc", "nx")]
     means = analyze(rows, "participant item item_group value answer").group_means
     assert means[["n_topics", "mean"]].to_numpy().tolist() == [[2, 1], [2, 0]]
+
+
+def test_topics_numbered_with_a_point_give_the_same_items(tmp_path):
+    table = topic_table(dict(enumerate(TOPICS.values(), -1)))
+    plain = crowdval.build_items(tmp_path / "plain", topics=table)
+    table["topic"] = table["topic"].map("{}.0".format)
+    assert crowdval.build_items(tmp_path / "pointed", topics=table).items == plain.items
+    assert "bin for outliers" in plain.notes[0]
