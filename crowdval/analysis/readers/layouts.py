@@ -66,8 +66,8 @@ def find_answers(source: TableSource, stated: Stated) -> FoundAnswers:
         raise CrowdvalError(f"The layout {stated.layout!r} is none of {', '.join(LAYOUTS)}.")
     table = _read(source, stated)
     is_jspsych = jspsych.is_jspsych(table)
-    sheet = _sheet(jspsych.with_sessions(table, stated) if is_jspsych else table, stated)
-    sheet = _rows_where(sheet, stated)
+    sheet = tool_sheet(jspsych.with_sessions(table, stated) if is_jspsych else table, stated)
+    sheet = rows_where(sheet, stated)
     if not len(sheet.table):
         raise CrowdvalError(f"{sheet.source} has a header but no ratings; is it the right file?")
     if is_jspsych:
@@ -114,7 +114,7 @@ def _useful(head: Table, stated: Stated) -> list[str] | None:
     return ["value", "question", *ITEM_FACTS, *stated.questions, *stated.carried, *about_raters]
 
 
-def _sheet(table: TextColumns, stated: Stated) -> AnswerSheet:
+def tool_sheet(table: TextColumns, stated: Stated) -> AnswerSheet:
     """Describe the columns as the tool that wrote them means them."""
     if not len(table):
         return AnswerSheet.plain(table)
@@ -130,7 +130,7 @@ def _sheet(table: TextColumns, stated: Stated) -> AnswerSheet:
     return sheet
 
 
-def _rows_where(sheet: AnswerSheet, stated: Stated) -> AnswerSheet:
+def rows_where(sheet: AnswerSheet, stated: Stated) -> AnswerSheet:
     """Keep the rows that meet ``--where``. Several values of one column are alternatives."""
     values = defaultdict(set)
     for condition in stated.where:

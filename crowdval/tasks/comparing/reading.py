@@ -10,7 +10,7 @@ import pandas as pd
 from crowdval.analysis.dataset import Dataset, listed_items
 from crowdval.analysis.readers import people
 from crowdval.analysis.readers.columns import TextColumns, constant, gather, respell, where
-from crowdval.analysis.readers.layouts import _rows_where, _sheet
+from crowdval.analysis.readers.layouts import rows_where, tool_sheet
 from crowdval.analysis.readers.long import participant_column
 from crowdval.analysis.readers.marks import settle_marks
 from crowdval.analysis.readers.sheet import without
@@ -46,7 +46,7 @@ def read_comparisons(
     if options.layout not in (None, LONG):
         raise CrowdvalError(f"The task {task} needs a row for each page; leave out --layout.")
     stated = Stated(LONG, where=options.where, is_answer=bool, is_skip=is_gap)
-    sheet = _rows_where(_sheet(gather(read_batches(source)), stated), stated)
+    sheet = rows_where(tool_sheet(gather(read_batches(source)), stated), stated)
     shown = shown_columns(sheet, options, task, slots)
     picked = picked_columns(sheet, options, picks, shown)
     who = participant_column(sheet, replace(stated, participant_column=options.participant_column))
