@@ -5,6 +5,7 @@ be one of a few known forms, whose values this module computes and hands back by
 """
 
 import ast
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -117,7 +118,7 @@ def _read_factor(code: str) -> Factor:
                 case [ast.Constant(str() | int() as level)]:
                     factor = Factor(_name(inner), "C", reference=str(level))
         case ast.Call(ast.Name("I"), [ast.BinOp(inner, ast.Pow(), ast.Constant(2 | 3 as to))], []):
-            factor = Factor(_name(inner), power=int(to))
+            factor = Factor(_name(inner), power=2 if to == 2 else 3)
         case ast.Call(ast.Name(function), [inner], []) if function in ("C", *_TRANSFORMS):
             factor = Factor(_name(inner), function)
         case _:
@@ -150,9 +151,9 @@ def design_matrix(formula: Formula, corpus: Predictions) -> tuple[Any, list[str]
     levels = {}
     for code in values.select_dtypes("category"):
         values[code] = values[code].cat.remove_unused_categories()
-        levels[code] = len(values[code].cat.categories)
+        levels[str(code)] = len(values[code].cat.categories)
     for term in formula.terms:
-        _check_size(np.prod([levels.get(code, 1.0) for code in term]), term)
+        _check_size(math.prod(levels.get(code, 1) for code in term), term)
 
     terms = [patsy.Term([patsy.LookupFactor(code) for code in term]) for term in formula.terms]
     coding = patsy.dmatrix(patsy.ModelDesc([], terms), values.head(1), eval_env=0).design_info

@@ -67,7 +67,7 @@ class RatedAnswers:
     @cached_property
     def others(self) -> Floats:
         """For each answer, how many other answers its item has."""
-        return np.bincount(self.item)[self.item] - 1.0
+        return sums(self.item, np.ones(len(self.item)))[self.item] - 1
 
     @cached_property
     def deviations(self) -> Floats:

@@ -179,8 +179,8 @@ def _designer(
     gold = tuple(item for item in study.items if item.is_gold)
     weights = np.array([[1 / item.probability] for item in drawn if item.probability] or [[1.0]])
     weighting = len(weights) / float(effective_number(weights)[0])
-    by_author = corpus["author"][corpus["author"] != ""].value_counts().to_numpy(float)
-    authors = float(effective_number(by_author[:, None])[0])
+    by_author = corpus["author"][corpus["author"] != ""].value_counts()
+    authors = float(effective_number(np.array(by_author, np.float64)[:, None])[0])
     has_labels = bool(task_of(study).labels)
     # Each of two halves has twice the variance of the whole, so their difference has twice its SD.
     stretch = 2 if study.task_settings.items_per_page > 1 else 1

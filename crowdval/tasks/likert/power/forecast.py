@@ -69,7 +69,8 @@ def forecast(design: Design, model: RaterModel, runs: int, seed: int) -> Forecas
     """Simulate a design, and analyze each run as `analyze` would."""
     claims, runs = claims_of(design), affordable_runs(design, runs)
     shown = dict.fromkeys(claims, 0)
-    squares, gains, widths = [], [], []
+    squares, widths = [], []
+    gains: list[tuple[float, float]] = []
     for number, run in enumerate(simulate_runs(design, model, runs, seed)):
         question = run.question
         rated = question.means.n > 0
@@ -78,7 +79,7 @@ def forecast(design: Design, model: RaterModel, runs: int, seed: int) -> Forecas
         widths += ((high - low)[np.isfinite(low)] / 2).tolist()
         if number % _SHRINK_EVERY == 0 and len(gains) * len(design.items) < _ITEMS_TO_SHRINK:
             best = shrink(question, fit_each_theme(replace(question, by_theme=False))[ALL])[0]
-            gains.append((np.mean((best - run.truth)[rated] ** 2), squares[-1]))
+            gains.append((float(np.mean((best - run.truth)[rated] ** 2)), float(squares[-1])))
         for name, claim in claims.items():
             shown[name] += claim.shown_by(question)
     error, (shrunk, plain) = float(np.mean(squares)) ** 0.5, np.sum(gains, axis=0)
