@@ -79,19 +79,20 @@ def _joined(own: Predictions, added: Predictions) -> Predictions:
 
 
 def archived_predictions(folder: Path, record: SampleRecord) -> bytes:
-    """Give a study's predictions without the columns of text that tell its documents apart.
+    """Give a study's predictions without the columns that name its documents or its authors.
 
-    Those, such as file names, are no use to ``--by`` or ``--formula``, and may be private.
+    Those are no use to ``--by`` or ``--formula``, and may lead to a person or a text.
     """
     own = _read_own(folder, record)
 
     def is_kept(header: str, cells: pd.Categorical) -> bool:
         if header in own.models or normalize_name(header) in DESIGN:
             return True
-        if normalize_name(header) == "file":
+        words, values = normalize_name(header).split("_"), len(cells.categories)
+        if words == ["file"] or ("name" in words and 2 * values > len(own.author.categories) > 1):
             return False
-        texts = np.unique(cells.codes[np.isnan(numbers_in(cells))])
-        return len(texts) <= max(_FEW_VALUES, record.documents // 2)
+        is_a_quantity = words[-1] != "id" and np.isfinite(numbers_in(cells)).mean() > 0.5
+        return bool(is_a_quantity) or values <= max(_FEW_VALUES, record.documents // 2)
 
     kept = {header: cells for header, cells in own.columns.items() if is_kept(header, cells)}
     columns = [own.item.tolist(), *(cells.tolist() for cells in kept.values())]

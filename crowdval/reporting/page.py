@@ -25,10 +25,11 @@ class Grid:
 
 @dataclass(frozen=True)
 class Picture:
-    """An SVG figure."""
+    """An SVG figure, and perhaps a `narrow` form of it for phones."""
 
     svg: bytes
     caption: str
+    narrow: bytes = b""
 
 
 @dataclass(frozen=True)

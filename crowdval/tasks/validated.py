@@ -23,7 +23,7 @@ from crowdval.analysis.validation.statistics import Validation, validate
 from crowdval.errors import CrowdvalError
 from crowdval.reporting import latex
 from crowdval.reporting.drawing import draw_all
-from crowdval.reporting.page import Bullets, bullets
+from crowdval.reporting.page import Block, Bullets, bullets
 from crowdval.reporting.wording import count, listed
 from crowdval.tasks.analyst import Analyst, TaskReport
 from crowdval.tasks.results import TableResults
@@ -54,9 +54,9 @@ class ValidationReport(TaskReport):
     @property
     def methods(self) -> str:
         """The methods paragraph."""
-        counted, plan = self.results.sample, self.results.options
+        frames, plan = self.results.frames, self.results.options
         further = self.estimates.methods
-        return paper.methods_paragraph(self.validation, self.dataset, counted, plan, further)
+        return paper.methods_paragraph(self.validation, self.dataset, frames, plan, further)
 
     def figure(self, model: str | None = None, question: str | None = None) -> Figure:
         """Draw each model beside a held-out rater, and one in detail: by default, the best."""
@@ -128,20 +128,20 @@ def without_item_scores(dataset: Dataset) -> Dataset:
 def validation_files(whole: ValidationReport, analyst: Analyst) -> dict[str, bytes]:
     """Give every file of the report folder. The task's own page, if it has one, stands beside."""
     results, dataset, estimates = whole.results, whole.dataset, whole.estimates
-    files, on_raters = {}, "agreement.csv says how far the raters agree with each other."
+    files, on_raters = {}, [paper.among_raters(whole.validation, results.agreement)]
     if analyst.beside_a_model(whole.ratings).has_page:
         files = analyst.report_files(whole.ratings)
         files[_RATINGS_PAGE] = files["report.html"]
         files["latex/ratings_methods.tex"] = files["latex/methods.tex"]
-        on_raters = f"{_RATINGS_PAGE}, in this folder, reports on the ratings alone, unweighted."
+        on_raters.append(f"{_RATINGS_PAGE}, in this folder, reports on the ratings alone.")
     wanted = report.wanted_figures(whole.validation, results.simulated)
     figures = draw_all([*wanted, *estimates.figures])
     people = sample.raters(results.sample) + sample.demographics(dataset)
     sentence, methods = whole.sentence, whole.methods
-    sections = {
+    sections: dict[str, Sequence[Block]] = {
         "For a paper": list(filter(None, [sentence, methods])),
         **report.sections(whole.validation, estimates, figures),
-        "Raters and exclusions": [on_raters, *people],
+        "Raters and exclusions": [*filter(None, on_raters), *people],
         "How the data were handled": bullets([*dataset.notes, *results.notes]),
         "Record": [Bullets(history(dataset, results.options.seed))],
     }
@@ -154,7 +154,7 @@ def validation_files(whole: ValidationReport, analyst: Analyst) -> dict[str, byt
         tables,
         methods,
         title="Validation report",
-        lead=figures[0].picture,
+        lead=replace(figures[0].picture, narrow=figures[1].picture.svg),
     )
     if sentence:
         files["latex/result.tex"] = f"{latex.escape(sentence)}\n".encode()

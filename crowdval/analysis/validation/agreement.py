@@ -188,8 +188,9 @@ class Agreement:
             predicted = _predicted(scorer, model)
             measure = measures.precision if name == "precision" else measures.recall
             influence = scorer.against_crowd(partial(measure, label), predicted)
-            given = predicted if name == "precision" else scorer.whole.value
-            n_items = int(np.sum(given == label))
+            whole = scorer.whole
+            given = predicted[whole.owner] if name == "precision" else whole.value
+            n_items = round(float(whole.part @ (given == label)))
             return with_interval(name, scorer.clusters.estimate(influence), n_items, n_items)
 
         for place, label in enumerate(self.sample.crowd.labels):

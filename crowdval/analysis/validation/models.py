@@ -15,6 +15,7 @@ from crowdval.reporting.wording import count, listed, quoted
 from crowdval.tables.cells import MISSING
 
 _MOST_LABELS = 10_000  # different cells, beyond which a column holds scores or free text
+_MOST_SLIPS = 10  # different wrong labels, in a column that is mostly wrong
 
 
 class UnfitColumn(Exception):
@@ -79,6 +80,10 @@ def _labels(name: str, cells: pd.Categorical, labels: tuple[str, ...]) -> ModelA
     values = places[cells.codes]
     if not (values < len(labels)).any():
         raise unfit
+    # A column of probabilities may hold a 0 or a 1, which can be labels too.
+    is_varied = np.count_nonzero(places == len(labels)) > _MOST_SLIPS
+    if is_varied and np.sum(values == len(labels)) > np.sum(values < len(labels)):
+        raise UnfitColumn(f"most of it is none of the labels {listed(map(quoted, labels), 5)}")
     return ModelAnswers(name, values)
 
 

@@ -1,9 +1,12 @@
 """A sentence and a methods paragraph for a paper."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from crowdval.analysis.dataset import Dataset
+from crowdval.analysis.frames import ALL
 from crowdval.analysis.options import Options
 from crowdval.analysis.report import methods
 from crowdval.analysis.validation.alt_test import ITEMS_A_RATER, PASSING_RATE
@@ -12,6 +15,12 @@ from crowdval.analysis.validation.statistics import Validation
 from crowdval.analysis.validation.verdict import Standing
 from crowdval.reporting.wording import count, figure, listed, quoted
 from crowdval.vocabulary import UNSTATED
+
+_RELIABILITIES = {
+    "alpha_interval": "Krippendorff's alpha (interval)",
+    "alpha_nominal": "Krippendorff's alpha (nominal)",
+    "split_half": "the split-half reliability",
+}
 
 
 def result_sentence(validation: Validation, further: str, simulated: bool) -> str:
@@ -68,10 +77,14 @@ def _alt_test(lead: Standing, epsilon: float) -> str:
 
 
 def methods_paragraph(
-    validation: Validation, dataset: Dataset, counted: pd.DataFrame, plan: Options, further: str
+    validation: Validation,
+    dataset: Dataset,
+    frames: Mapping[str, pd.DataFrame],
+    plan: Options,
+    further: str,
 ) -> str:
-    """Describe what was done. `counted` is the frame `sample`, and `plan` has the balance."""
-    sample = validation.lead.sample
+    """Describe what was done. `frames` are the task's own, and `plan` has the balance."""
+    sample, counted = validation.lead.sample, frames["sample"]
     crowd, unit = sample.crowd, sample.predictions.unit
     used = counted[counted["used"]]
     raters, answers = int(used["n_raters"].sum()), int(used["n_answers"].sum())
@@ -89,7 +102,18 @@ def methods_paragraph(
     if crowd.is_balanced and not crowd.labels:
         groups = [name for name in used["rater_group"].unique() if name != UNSTATED]
         sentences.append(methods.balance(plan, groups))
-    return methods.paragraph([*sentences, *_statistics(validation), further], dataset.simulated)
+    sentences += [among_raters(validation, frames["agreement"]), *_statistics(validation), further]
+    return methods.paragraph(sentences, dataset.simulated)
+
+
+def among_raters(validation: Validation, agreement: pd.DataFrame) -> str:
+    """Say how far the raters agree with each other, from the task's frame `agreement`."""
+    question = validation.lead.sample.crowd.question
+    for row in agreement.dropna(subset="value").to_dict("records"):
+        is_whole = row.get("theme", ALL) == ALL and row.get("question", question) == question
+        if is_whole and row["measure"] in _RELIABILITIES:
+            return f"Among the raters, {_RELIABILITIES[row['measure']]} was {figure(row['value'])}."
+    return ""
 
 
 def _draw(validation: Validation) -> str:

@@ -20,11 +20,17 @@ _WHOLE = style.Look(_COLOR, "o")
 _MATCHED = style.Look(_COLOR, "D", hollow=True)
 _RATER = style.Look(_RATER_COLOR, "D", hollow=True)
 _MOST_MODELS, _MOST_LABELS, _MOST_DOTS = 10, 8, 1_500
+_NARROW_WIDTH = 266.0
 _SIDE, _AXIS_ROOM, _HEAD_ROOM = 180.0, 40.0, 20.0
 
 
-def agreement_figure(validation: Validation, standing: Standing, simulated: bool) -> Figure:
-    """Draw all the models of a question on the left, and the model of `standing` on the right."""
+def agreement_figure(
+    validation: Validation, standing: Standing, simulated: bool, narrow: bool = False
+) -> Figure:
+    """Draw all the models of a question, and then the model of `standing` in detail.
+
+    The two stand side by side or, if `narrow`, above each other: for a phone, or one column.
+    """
     standings = next(own for own in validation.standings if standing in own)[:_MOST_MODELS]
     is_choices = standing.compared != standing.main
     key = {"Model against all raters": _WHOLE}
@@ -36,17 +42,21 @@ def agreement_figure(validation: Validation, standing: Standing, simulated: bool
     if standing.sample.crowd.labels:
         note += " The grid has percentages of each row."
     else:
-        note += " On the right, a dot is an item, and the black line joins the crowd's averages."
-    size = style.PAGE_WIDTH, _SIDE + _AXIS_ROOM + _HEAD_ROOM
-    sheet = style.Sheet(size, "How far people agree with the model", key, note, simulated)
-
+        note += " A small dot is an item, and the black line joins the crowd's averages."
     names = [style.shorten(own.model.name, 8, 80) for own in standings]
     left = max(style.width(name, 8) for name in [*names, "Held-out rater"]) + 14
-    right = style.PAGE_WIDTH - _SIDE - 10
-    gap = 82 if standing.sample.crowd.labels else 52
-    forest = sheet.figure.add_axes(sheet.box(left, _AXIS_ROOM, right - gap - left, _SIDE))
-    _draw_models(forest, standings, names, standing)
-    axes = sheet.figure.add_axes(sheet.box(right, _AXIS_ROOM, _SIDE, _SIDE))
+    width, height = style.PAGE_WIDTH, _SIDE + _AXIS_ROOM + _HEAD_ROOM
+    if narrow:
+        width, rows = _NARROW_WIDTH, 22.0 * (len(standings) + 2)
+        sheet = style.Sheet((width, height + _AXIS_ROOM + rows), "Agreement", key, note, simulated)
+        of_models = sheet.box(left, height + _AXIS_ROOM, width - left - 10, rows)
+    else:
+        title = "How far people agree with the model"
+        sheet = style.Sheet((width, height), title, key, note, simulated)
+        gap = 92 if standing.sample.crowd.labels else 62
+        of_models = sheet.box(left, _AXIS_ROOM, width - _SIDE - gap - left, _SIDE)
+    _draw_models(sheet.figure.add_axes(of_models), standings, names, standing)
+    axes = sheet.figure.add_axes(sheet.box(width - _SIDE - 10, _AXIS_ROOM, _SIDE, _SIDE))
     _label(axes.set_title, style.shorten(standing.model.name, 9, _SIDE), size=9)
     if not standing.n_items:
         axes.set_axis_off()

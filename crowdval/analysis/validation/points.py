@@ -1,6 +1,5 @@
 """Whether a model's numbers are points of the raters' scale. Only then have they a bias."""
 
-import math
 import re
 from collections.abc import Sequence
 
@@ -53,18 +52,28 @@ def are_points(values: Floats, scale: Scale) -> bool:
 
     Whole numbers have it if they span from three quarters of the scale's length to all of it.
     Fractions may span up to one and a half times its length, but must not be what a probability
-    or a centered score could be: all within 0 to 1, or in part negative. The test is tried on all
-    the predictions, and then without the 1% at each end, which may be slips.
+    or a centered score could be: all within 0 to 1, or in part negative. Negative ones do pass if
+    they stop at two whole numbers, just the scale's length apart. The test is tried on all the
+    predictions, and then without the 1% at each end, which may be slips.
     """
     known = values[np.isfinite(values)]
     length = scale.high - scale.low
     for trimmed in (0, 0.01):
         low, high = np.quantile(known, [trimmed, 1 - trimmed], method="nearest")
         inner = known[(known >= low) & (known <= high)]
-        span = (high - low) / length
-        if np.allclose(inner, np.rint(inner), rtol=0, atol=1e-9):
-            if _NARROWEST <= span < 1 or math.isclose(span, 1):
-                return True
-        elif _NARROWEST <= span <= _WIDEST_FRACTIONS and min(low, scale.low) >= 0 and high > 1:
+        span = round((high - low) / length, 6)
+        if _are_whole(inner):
+            fits = _NARROWEST <= span <= 1
+        elif low >= 0 and high <= 1:
+            fits = False
+        elif min(low, scale.low) < 0:
+            fits = span == 1 and _are_whole(np.array([low, high]))
+        else:
+            fits = _NARROWEST <= span <= _WIDEST_FRACTIONS
+        if fits:
             return True
     return False
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool(np.allclose(values, np.rint(values), rtol=0, atol=1e-9))

@@ -70,7 +70,7 @@ class Predictions:
 def numbers_in(column: pd.Categorical) -> Floats:
     """Read a column as numbers, with NaN wherever a cell is empty or is no number."""
     texts = column.categories
-    values = np.array(pd.to_numeric(texts, errors="coerce"), dtype=float)
+    values = np.array(pd.to_numeric(pd.Series(texts), errors="coerce"), dtype=float)
     unread = np.flatnonzero(~np.isfinite(values))  # such as "2,5"
     values[unread] = np.array([parse_number(text) for text in texts[unread]], dtype=float)
     return np.asarray(values[column.codes])

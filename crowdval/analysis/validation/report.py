@@ -30,15 +30,21 @@ _ITEMS = "Read these first: they show whether the model or the raters went wrong
 
 
 def wanted_figures(validation: Validation, simulated: bool) -> list[WantedFigure]:
-    """One figure for each question."""
-    return [
-        WantedFigure(
-            f"validation_{place}" if place > 1 else "validation",
+    """The main question's figure, the same in a narrow form, and one for each other question."""
+
+    def wanted(name: str, lead: Standing, narrow: bool = False) -> WantedFigure:
+        caption = (
             f"Agreement on {lead.sample.crowd.question}: each model beside a held-out rater, and "
-            f"{lead.model.name} in detail.",
-            partial(agreement_figure, validation, lead, simulated),
+            f"{lead.model.name} in detail."
         )
-        for place, (lead, *_) in enumerate(validation.standings[:_MOST_FIGURES], 1)
+        draw = partial(agreement_figure, validation, lead, simulated, narrow)
+        return WantedFigure(name, caption, draw)
+
+    others = enumerate(validation.standings[1:_MOST_FIGURES], 2)
+    return [
+        wanted("validation", validation.lead),
+        wanted("validation_narrow", validation.lead, narrow=True),
+        *(wanted(f"validation_{place}", own[0]) for place, own in others),
     ]
 
 
@@ -56,7 +62,7 @@ def paper_tables(validation: Validation) -> dict[str, list[Grid]]:
 def sections(
     validation: Validation, estimates: Addition, figures: Sequence[Drawn]
 ) -> dict[str, Sequence[Block]]:
-    """The page's sections on the models. The first of the `figures` belongs to the finding."""
+    """The page's sections on the models. The first two `figures` belong to the finding."""
     printed = paper_tables(validation)
 
     def each_model(make: Callable[[Standing], list[Grid]]) -> list[Grid]:
@@ -72,7 +78,7 @@ def sections(
     def first_open(grids: Sequence[Grid]) -> list[Grid]:
         return [*grids[:1], *folded(grids[1:])]
 
-    own = [drawn.picture for drawn in figures[1:] if drawn.name.startswith("validation")]
+    own = [drawn.picture for drawn in figures[2:] if drawn.name.startswith("validation")]
     added = [drawn.picture for drawn in figures if not drawn.name.startswith("validation")]
     confusions = each_model(partial(tables.confusion_matrix, validation))
     return {

@@ -132,4 +132,4 @@ def _joined(parts: Sequence[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
     frame = frame.reindex(columns=columns)
     if "reason" in frame:
         frame["reason"] = frame["reason"].astype(object).fillna("").astype(str)
-    return frame
+    return frame.astype({name: "Int64" for name in columns if name.startswith("n_")})

@@ -7,7 +7,7 @@ import pandas as pd
 
 from crowdval.analysis.validation.statistics import Validation
 from crowdval.analysis.validation.verdict import Standing
-from crowdval.reporting.cells import DASH, Cell, Row, estimate, grid, number, p_value
+from crowdval.reporting.cells import DASH, Cell, Row, Writer, estimate, grid, number, p_value
 from crowdval.reporting.page import Grid
 from crowdval.reporting.wording import figure
 
@@ -34,6 +34,11 @@ def _caption(validation: Validation, text: str, standing: Standing) -> str:
     return f"{text} ({standing.sample.crowd.question})"
 
 
+def _on_two_lines(column: str, signed: bool) -> Writer:
+    """Show a value above its interval."""
+    return lambda row: estimate(column, signed=signed)(row).replace(" [", "\n[")
+
+
 def _side_by_side(
     caption: str,
     rows: pd.DataFrame,
@@ -48,7 +53,7 @@ def _side_by_side(
         own = wide.setdefault(tuple(row[key] for key in keys), {key: row[key] for key in keys})
         own.setdefault("n_items", row["n_items"])
         is_signed = row["measure"] == "bias" or row["measure"].endswith("_gap")
-        own[row["measure"]] = estimate("value", signed=is_signed)(row).replace(" [", "\n[")
+        own[row["measure"]] = _on_two_lines("value", is_signed)(row)
     frame = pd.DataFrame(wide.values()).reindex(columns=[*keys, "n_items", *titles])
     frame = frame.astype(object).fillna(DASH)
     values: dict[str, Cell] = {"Items": number("n_items", 0)}
@@ -69,7 +74,8 @@ def agreement(validation: Validation, standings: Sequence[Standing]) -> list[Gri
         note += " Bias and error are in points of the scale, against each item's mean rating."
     caption = _caption(validation, "Each model against all the raters", standings[0])
     rows = _of_models(validation, "validation", standings)
-    return _side_by_side(caption, rows, {"Model": "model", "People": "verdict"}, TITLES, note)
+    titles = {standings[0].main: TITLES[standings[0].main]} | TITLES
+    return _side_by_side(caption, rows, {"Model": "model", "People": "verdict"}, titles, note)
 
 
 def like_for_like(validation: Validation, standings: Sequence[Standing]) -> list[Grid]:
@@ -106,7 +112,7 @@ def paired_tests(validation: Validation, lead: Standing) -> list[Grid]:
             _caption(validation, caption, lead),
             tests[tests["measure"] == name],
             {"First": "model_a", "Second": "model_b"},
-            {"Difference": estimate("difference"), "p (Holm)": p_value("p_adjusted")},
+            {"Difference": _on_two_lines("difference", True), "p (Holm)": p_value("p_adjusted")},
         )
     return grids
 
@@ -121,8 +127,11 @@ def confusion_matrix(validation: Validation, standing: Standing) -> list[Grid]:
         [str(label), *(figure(n, 1).removesuffix(".0") for n in counts)]
         for label, counts in zip(table.index, table.to_numpy(), strict=True)
     ]
-    caption = f"Rated items by the raters' majority (rows) and {standing.model.name} (columns)"
-    note = "An item whose majority is tied counts in equal parts. These counts are not weighted."
+    caption = f"Confusion matrix of {standing.model.name}"
+    note = (
+        "Rated items, unweighted, by the raters' majority (rows) and the model's label (columns). "
+        "An item whose majority is tied counts in equal parts."
+    )
     header = ["Majority", *map(str, table.columns)]
     return [Grid(_caption(validation, caption, standing), header, rows, note=note)]
 

@@ -44,7 +44,7 @@ def effective_number(shares: Floats) -> float:
 
 def pair_codes(first: Integers, second: Integers) -> Integers:
     """Number the pairs of two codes that occur."""
-    return pd.factorize(first * (second.max() + 1) + second)[0]
+    return np.asarray(pd.factorize(first * (second.max() + 1) + second)[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,6 +39,7 @@ def test_a_shift_shows_as_bias(stars, shift):
         ([1, 2, 3, 4, 5], (1, 7), False),
         (range(11), (1, 7), False),
         ([0, 1], (1, 5), False),
+        (BELL.clip(-2, 2) + 1, (-2, 2), True),
         (BELL, (1, 7), False),
         (BELL, (-3, 3), False),
         (RNG.random(500), (0, 1), False),

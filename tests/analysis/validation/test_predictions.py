@@ -117,6 +117,13 @@ def test_a_classifiers_confidence_is_no_sampling_probability(labeled):
         validate(ratings[:20], predictions.assign(probability=0.9), task="category")
 
 
+def test_probabilities_of_a_label_are_not_labels(stars):
+    ratings, predictions = stars
+    ratings["value"] = (ratings["value"] > 3).astype(int)
+    with pytest.raises(crowdval.CrowdvalError, match="most of it is none of the labels"):
+        validate(ratings, predictions.assign(m=np.linspace(0, 1, 60)), task="category")
+
+
 def test_options_need_predictions(stars):
     with pytest.raises(crowdval.CrowdvalError, match="no predictions for --epsilon"):
         validate(stars[0], None, epsilon=0.2)

@@ -18,7 +18,9 @@ CORPUS = pd.DataFrame(
         "gpt": ["negative", "neutral", "positive"][number % 3],
         "city": ["Lyon", "Porto"][number % 2],
         "author": f"guest{number % 11}",
+        "author_name": f"Ann Quill{'e' * (number % 11)}t",
         "ref": f"r{number}",
+        "post_id": 987_654_000 + number,
     }
     for number in range(120)
 )
@@ -54,7 +56,7 @@ def test_the_archive_gives_every_number_and_holds_no_unsampled_text(study, tmp_p
     with zipfile.ZipFile(path) as archive:
         whole = " ".join(archive.read(name).decode() for name in archive.namelist())
     assert sum(text in whole for text in CORPUS["text"]) == 24
-    assert "r119" not in whole
+    assert not any(secret in whole for secret in ("r119", "987654119", "Quill"))
     assert str(study) not in whole
 
 
