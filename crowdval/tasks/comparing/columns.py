@@ -7,9 +7,10 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 
-from crowdval.analysis.inference import Flags
+from crowdval.analysis.inference import Flags, Integers
+from crowdval.analysis.readers import spelling
 from crowdval.analysis.readers.answers import Wording
-from crowdval.analysis.readers.columns import TextColumns, chosen, where
+from crowdval.analysis.readers.columns import TextColumns, chosen, respell, stacked, where
 from crowdval.analysis.readers.sheet import AnswerSheet, Column, without
 from crowdval.analysis.readers.texts import is_gap
 from crowdval.errors import CrowdvalError
@@ -135,6 +136,34 @@ def with_items_for_places(
         table = table.with_columns(**{pick: items})
     meanings = listed(f"{name} is {c.name}" for name, c in zip(names, shown, strict=True))
     return table, [f"Picks were read as places on the page: {meanings}."]
+
+
+def with_one_spelling(
+    table: TextColumns, slots: Sequence[str], picks: Sequence[str], are_listed: bool
+) -> TextColumns:
+    """Join the spellings of an item as other tasks do, and match "WAR" to the "war" on its page."""
+    names = [*slots, *picks]
+    texts = list({text for name in names for text in table[name].categories})
+    loose = dict(zip(texts, spelling.labels(pd.Categorical(texts)).codes, strict=True))
+    if len(set(loose.values())) == len(texts):
+        return table
+
+    def loosely(name: str) -> Integers:
+        return np.array([loose[text] for text in table[name].categories])[table[name].codes]
+
+    cells = [stacked([table["participant"]] * len(slots)), stacked([table[s] for s in slots])]
+    long = TextColumns(
+        table.source, ["participant", "item"], cells, np.tile(table.rows, len(slots))
+    )
+    joined, size = spelling.item_texts(long, are_listed), len(table)
+    columns = {slot: joined[n * size : (n + 1) * size] for n, slot in enumerate(slots)}
+    for pick in picks:
+        alike = np.array([loosely(slot) == loosely(pick) for slot in slots])
+        is_clear, items = (alike.sum(axis=0) == 1) & (table[pick] != ""), table[pick]
+        for slot, is_alike in zip(slots, alike, strict=True):
+            items = chosen(is_alike & is_clear, columns[slot], items)
+        columns[pick] = items
+    return table.with_columns(**{name: respell(own, str) for name, own in columns.items()})
 
 
 def _is_offered(table: TextColumns, pick: str, slots: Sequence[str]) -> Flags:

@@ -84,17 +84,29 @@ def fit_positions(
 
 
 def standard_errors(answers: Compared, positions: Positions) -> Floats:
-    """Give each position's posterior SD.
-
-    A rater who meets an item again may repeat a view of their own. The design effect of that is
-    sum over raters and items of (total pull)^2 / sum over pages and slots of pull^2.
-    """
-    variances = positions.precision.variances()
-    if answers.rater is not None:
-        rater = np.broadcast_to(answers.rater, answers.shown.shape).ravel()
-        totals = coo_array((positions.pull.ravel(), (rater, answers.shown.ravel()))).tocsr()
-        variances *= max(float(np.sum(totals.data**2) / np.sum(positions.pull**2)), 1.0)
+    """Give each position's posterior SD."""
+    variances = positions.precision.variances() * _design_effect(answers, positions.pull)
     return np.asarray(np.sqrt(variances + positions.added_variance))
+
+
+def _design_effect(answers: Compared, pull: Floats) -> float:
+    """Allow for raters who meet an item again, and repeat a view of their own.
+
+        sum over raters and items of (total pull)^2 / sum over pages and slots of pull^2
+
+    The pulls on an item cancel out, so independent answers give less than 1. For an item shown n
+    times, k of them to each rater, they give (n - sum of k^2 / n) / (n - 1).
+    """
+    if answers.rater is None:
+        return 1.0
+    cells = np.broadcast_to(answers.rater, answers.shown.shape).ravel(), answers.shown.ravel()
+    totals = coo_array((pull.ravel(), cells)).tocsr()
+    meetings = coo_array((np.ones(pull.size), cells)).tocsr()
+    times = answers.times_shown
+    lost = np.sum(meetings.data**2 / times[meetings.indices])
+    independent = (times.sum() - lost) / max(times.sum() - np.count_nonzero(times), 1)
+    found = np.sum(totals.data**2) / np.sum(pull**2)
+    return max(float(found / max(independent, 0.5)), 1.0)  # Two raters give 0.5.
 
 
 def _doubt_about_parameters(fit: ChoiceFit) -> tuple[Floats, float]:
@@ -114,6 +126,7 @@ def _doubt_about_parameters(fit: ChoiceFit) -> tuple[Floats, float]:
         nudged = fit.nudged(steps)
         slopes.append((fit.parameter_slopes() - nudged.parameter_slopes()) / _NUDGE)
         changes.append((estimates(nudged) - estimates(fit)) / _NUDGE)
+        del nudged  # It is as large as the fit.
     # The answers cannot tell less than nothing, though the approximations may say so.
     values, vectors = np.linalg.eigh((np.array(slopes) + np.array(slopes).T) / 2 - prior)
     information = (vectors * np.maximum(values, 0)) @ vectors.T + prior

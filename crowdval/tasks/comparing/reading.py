@@ -25,6 +25,7 @@ from crowdval.tasks.comparing.columns import (
     picked_columns,
     shown_columns,
     with_items_for_places,
+    with_one_spelling,
     without_undecided,
 )
 from crowdval.tasks.comparing.pages import BEST, WORST, item_columns, table_names
@@ -65,6 +66,7 @@ def read_comparisons(
     table = TextColumns(sheet.source, list(facts), list(facts.values()), sheet.table.rows)
     table, skips = without_undecided(table, item_columns(len(shown)), picks, options.unsure)
     table, places = with_items_for_places(table, item_columns(len(shown)), picks, shown)
+    table = with_one_spelling(table, item_columns(len(shown)), picks, options.items is not None)
     table, marked = settle_marks(table)
     dataset = checked_comparisons(table, picks)
     ratings = dataset.ratings if who else dataset.ratings.assign(**{ANONYMOUS: True})

@@ -3,13 +3,14 @@
 import pandas as pd
 import pytest
 
+from crowdval.errors import CrowdvalError
 from crowdval.jobs.analyze import analyze
 
 PAIRS = [("u", "tax", "war", 0), ("u", "war", "zoo", 0), ("v", "zoo", "tax", 1)]
 
 
 def report_of(tmp_path, text, task="pairs", **options):
-    (tmp_path / "answers.csv").write_text(text)
+    (tmp_path / "answers.csv").write_text(text, encoding="utf-8")
     return analyze(tmp_path / "answers.csv", task=task, write=False, **options)
 
 
@@ -52,6 +53,13 @@ def test_kiritchenkos_columns_with_gold_items(tmp_path):
     report = report_of(tmp_path, rows, "best-worst", items=items, unsure="?")
     assert counting(report)["a"] == 1
     assert report.dataset.participants["gold_accuracy"].tolist() == [1, 0.5]
+
+
+def test_spellings_of_one_item_are_joined_or_refused(tmp_path):
+    rows = "rater,left,right,label\nu,tax\xa0cut,war,tax cut\nv,tax cut,war,WAR."
+    assert counting(report_of(tmp_path, rows)) == {"tax cut": 0, "war": 0}
+    with pytest.raises(CrowdvalError, match="row 4: the item 'War' may be a slip for 'war'"):
+        report_of(tmp_path, rows + "\nw,tax cut,War,War")
 
 
 def test_gold_items_in_pairs(tmp_path):
