@@ -56,9 +56,9 @@ def test_kiritchenkos_columns_with_gold_items(tmp_path):
 
 
 def test_spellings_of_one_item_are_joined_or_refused(tmp_path):
-    rows = "rater,left,right,label\nu,tax\xa0cut,war,tax cut\nv,tax cut,war,WAR."
-    assert counting(report_of(tmp_path, rows)) == {"tax cut": 0, "war": 0}
-    with pytest.raises(CrowdvalError, match="row 4: the item 'War' may be a slip for 'war'"):
+    rows = "rater,left,right,label\nu,tax\xa0cut,war,tax cut\nv,tax cut,war,WAR.\nv,war,tax cut,war"
+    assert counting(report_of(tmp_path, rows)) == {"tax cut": -1 / 3, "war": 1 / 3}
+    with pytest.raises(CrowdvalError, match="row 5: the item 'War' may be a slip for 'war'"):
         report_of(tmp_path, rows + "\nw,tax cut,War,War")
 
 
