@@ -36,6 +36,12 @@ from crowdval.text.blinding.masking import Blinder
         ),
         ("Glenn Thompson", 'Rep. Glenn "GT" Thompson spoke.', "Rep. [name] spoke."),
         ("John Larson", "WATCH LARSONS REMARKS", "WATCH [name] REMARKS"),
+        ("John Cornyn", "Sincerely,JOHN CORNYNUnited", "Sincerely,[name]United"),
+        (
+            "Todd Young",
+            "Young laid it out. Young women came.",
+            "[name] laid it out. Young women came.",
+        ),
         ("Chris Van Hollen", "Van Hollen's van", "[name]'s van"),
         ("Alexandria Ocasio-Cortez", "Rep. Ocasio-Cortez won", "Rep. [name] won"),
         ("Beto O'Rourke", "O’Rourke and ORourke", "[name] and [name]"),

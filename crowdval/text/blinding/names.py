@@ -50,6 +50,7 @@ _ADDRESS = regex.compile(
 _WORD_BEFORE = regex.compile(
     r"(?r)([\p{L}'][\p{L}\p{M}']*)(\.?[\"\u201d)]?(?:[ -]| [\"\u201c(]|))\Z"
 )
+_CAPITALIZED = regex.compile(r"\p{Lu}\p{Ll}")
 _WORD_AFTER = regex.compile(r" ([\p{L}\p{M}]+)")
 # A district, as in "Lee (CA-12)", tells who is meant as well as the name does.
 _NAME_END = regex.compile(
@@ -68,6 +69,12 @@ def _is_ordinary(word: str, language: str) -> bool:
         return False
     dictionary = _DICTIONARIES.get_dictionary(language)
     return word in dictionary or (language == "de" and word.capitalize() in dictionary)
+
+
+def _is_a_past(word: str) -> bool:
+    """Say whether an English word is an irregular past tense, as "laid" is."""
+    is_inflected = _DICTIONARIES.get_dictionary(ENGLISH).get(word, word).lower() != word
+    return is_inflected and not word.endswith(("s", "ing", "men", "children", "people"))
 
 
 class NameSearch:
@@ -127,6 +134,7 @@ class NameSearch:
             has_capital and not (before.isupper() and word.isupper())
         )
         closes = not regex.match(r"[\p{L}\p{M}]", after) or (after.isupper() and word[-1].islower())
+        closes = closes or (word.isupper() and _CAPITALIZED.match(text, stop) is not None)
         return opens and closes and not text.endswith(("Mc", "Mac"), 0, start)
 
     def _start_of_name(self, start: int) -> int:
@@ -187,7 +195,7 @@ class NameSearch:
         if self._language != ENGLISH or self._text[start:stop].isupper():
             return False
         after = self._word_after(stop)
-        is_verb = after in _SAID_OF_A_PERSON or after.endswith(("ed", "ly"))
+        is_verb = after in _SAID_OF_A_PERSON or after.endswith(("ed", "ly")) or _is_a_past(after)
         if after.endswith("s") and after not in _USUAL_PLURALS:  # A plural, or a verb.
             following = self._word_after(stop + 1 + len(after))
             is_repeated = self._text.count(self._text[start:stop]) > 1
