@@ -133,6 +133,16 @@ def test_groups_their_difference_and_a_group_that_nobody_rated(world):
     assert rows.loc["I", "reason"] == "cannot tell: none of these items was rated"
 
 
+def test_two_rated_items_tell_nothing_of_their_group_or_its_differences(world):
+    corpus, ratings = world
+    corpus = corpus.drop(columns="year")
+    corpus.loc[118:130, "party"] = "I"
+    rows = estimates(ratings, corpus, by="party").drop("model", level="method")
+    assert rows.loc[["I", "D - I", "I - R"], "reason"].str.startswith("cannot tell").all()
+    told = rows.dropna(subset="estimate")
+    assert (told["new_raters_low"] <= told["ci_low"]).all() and len(told) == 8
+
+
 def test_a_fully_rated_corpus_gives_statsmodels_coefficients_and_still_an_interval(world):
     corpus, ratings = world
     formula = "stars ~ C(party, Treatment('R')) * center(year) + I(year ** 2)"

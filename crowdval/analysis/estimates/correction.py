@@ -159,7 +159,7 @@ def _estimate(targets: Targets, evidence: Evidence, fit: RatedFit, alone: RatedF
     exact = fit.estimable & ~shares.any(axis=0)
     own_pull = np.nan_to_num(ratio(fit.leverage @ shares, shares.sum(axis=0)))
     df = effective_number(shares) * (1 - own_pull)
-    enough = (effective_number(np.abs(weights)) >= FEWEST_ITEMS - 0.5) & (df >= 1)
+    enough = (effective_number(alone.weights**2) >= FEWEST_ITEMS - 0.5) & (df >= 1)
     told = exact | (fit.estimable & enough)
 
     estimate = np.where(told[:, None], weights.T @ answers.means, np.nan)
@@ -180,6 +180,9 @@ def _estimate(targets: Targets, evidence: Evidence, fit: RatedFit, alone: RatedF
         these.append(_ends(estimate[:, column], items, slope, unseen, is_mean, evidence))
         new.append(_ends(estimate[:, column], both, slope, unseen, is_mean, evidence))
     for_these, for_new = (Interval(*np.stack(ends, axis=-1)) for ends in (these, new))
+    # Many raters on a few items lend degrees of freedom that those items cannot bear out.
+    low, high = np.fmin(for_new.low, for_these.low), np.fmax(for_new.high, for_these.high)
+    for_new = Interval(for_new.se, *np.where(np.isnan(for_new.se), np.nan, [low, high]))
     main = for_new if evidence.new_raters else for_these
     return Fitted(estimate, main, for_new, exact, fit is not alone, fit)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdval.analysis.estimates.correction import Evidence
+from crowdval.analysis.estimates.correction import FEWEST_ITEMS, Evidence
 from crowdval.analysis.estimates.draw import BEYOND_CHANCE, imbalance
 from crowdval.analysis.estimates.evidence import is_comparison
 from crowdval.analysis.estimates.table import OWN_SCALE, UNUSED
@@ -81,7 +81,7 @@ def headline(result: QuestionEstimates) -> list[str]:
     lines = []
     if rows := result.lead("mean"):
         if math.isnan(rows["corrected"]["estimate"]):
-            return [f"No corrected estimate for the corpus: {rows['corrected']['reason']}."]
+            return [f"No corrected estimate for the corpus: it needs {FEWEST_ITEMS} rated items."]
         lines = [_whole(result, rows), _saving(result, rows["corrected"])]
     if (rows := result.lead("difference")) and not math.isnan(rows["corrected"]["estimate"]):
         row = rows["corrected"]
