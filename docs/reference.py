@@ -3,7 +3,9 @@
 import dataclasses
 import inspect
 import re
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import click
@@ -18,8 +20,8 @@ and exit status 1; a mistyped option, with status 2.
 """
 PYTHON_HEAD = """# Python reference
 
-Generated from the code by `make reference`. Each command is a typed function of the same name that
-returns its result and prints nothing. Bad input raises `crowdval.CrowdvalError`.
+Each command is a typed function of the same name, which returns its result and prints nothing.
+Bad input raises `crowdval.CrowdvalError`. `make reference` writes this page from the code.
 
 ```python
 import crowdval
@@ -28,10 +30,34 @@ crowdval.build_items("pilot", themes=["gun"])
 crowdval.simulate("pilot", participants=30)
 report = crowdval.analyze(study="pilot", simulated=True)
 print(report.results.finding.sentence)
-print(report.results.tests.query("method == 'items'"))
 report.sunshine("gun").savefig("gun.pdf")
 ```
+
+The examples below assume `import crowdval`, a [corpus](training.md#the-corpus) `speeches.csv`, a
+[ratings file](ratings-files.md) `ratings.csv` and a study in the folder `instance`.
+
+Arguments after a `*` are given by name. A `Path` may be a string. A `Table` is a
+[file, a list of files, a folder or a DataFrame](files.md). Many functions share these arguments:
 """
+# A function's own entry is left out if it says the same as this, or nothing.
+SHARED_ARGUMENTS = {
+    "study='instance'": "The study folder.",
+    "encoding=None": "How to read tables that are not Unicode, such as `cp1250`.",
+    "device='auto'": '"auto", "cpu", "cuda" or, say, "cuda:1".',
+    "progress=silent": "Called with each stage's name and the share of it that is done.",
+}
+EXAMPLES = tomllib.loads(Path(__file__).with_name("python_examples.toml").read_text("utf-8"))
+# Applied in order. They also remove what differs between Python versions.
+PLAINER_TYPES = [
+    (r"<function (\S+) at \w+>", r"\1"),
+    (r"numpy\.ndarray\[.*?\]\]", "ndarray"),
+    (r"\b(?:[a-z_]+\.)+(?=[A-Z]|date)", ""),  # module paths
+    (r"Optional\[(.*)\]", r"\1 | None"),
+    (r" \| TableOrigin", ""),  # for crowdval's own use
+    (r"\bstr \| Path\b", "Path"),
+    (r"Path \| Sequence\[Path\] \| DataFrame", "Table"),
+    (r" \| None = None", " = None"),
+]
 
 
 def contexts(context: click.Context) -> Iterator[click.Context]:
@@ -63,49 +89,94 @@ def python_page() -> str:
         for kind in [*members.values(), *returned]
         if inspect.isclass(kind) and kind.__module__.startswith("crowdval.")
     }
-    return "\n".join(
-        [
-            PYTHON_HEAD,
-            "## Functions\n",
-            *(section(name, function_lines(name, f), f) for name, f in functions.items()),
-            "## Arguments and results\n",
-            *(section(name, class_lines(kind), kind) for name, kind in sorted(classes.items())),
-        ]
-    )
+    others = [name for name in functions if name not in EXAMPLES]
+    blocks = [
+        PYTHON_HEAD.strip(),
+        "\n".join(bullet(name, meaning) for name, meaning in SHARED_ARGUMENTS.items()),
+        "## The main functions",
+        contents(list(EXAMPLES)),
+        *(function_section(name, functions[name]) for name in EXAMPLES),
+        "## Other functions",
+        contents(others),
+        *(function_section(name, functions[name]) for name in others),
+        "## Arguments and results",
+        *(class_section(kind) for _, kind in sorted(classes.items())),
+    ]
+    return "\n\n".join(blocks) + "\n"
 
 
-def function_lines(name: str, function: object) -> list[str]:
+def contents(names: list[str]) -> str:
+    return ", ".join(f"[`{name}`](#{name})" for name in names)
+
+
+def function_section(name: str, function: Callable[..., object]) -> str:
+    prose, meanings = read_docstring(function)
     signature = inspect.signature(function)
-    parameters = [str(p) for p in signature.parameters.values() if p.name != "self"]
-    kinds = [p.kind for p in signature.parameters.values() if p.name != "self"]
-    if inspect.Parameter.KEYWORD_ONLY in kinds:
-        parameters.insert(kinds.index(inspect.Parameter.KEYWORD_ONLY), "*")
-    result = inspect.formatannotation(signature.return_annotation)
-    if len(parameters) < 3:
-        return [f"{name}({', '.join(parameters)}) -> {result}"]
-    return [f"{name}(", *(f"    {parameter}," for parameter in parameters), f") -> {result}"]
+    positional, bullets, shared = [], [], []
+    for parameter in signature.parameters.values():
+        if parameter.kind is not parameter.KEYWORD_ONLY:
+            positional.append(parameter.name)
+        meaning = meanings.get(parameter.name, "")
+        usual = SHARED_ARGUMENTS.get(plain(f"{parameter.name}={parameter.default!r}"))
+        if usual and meaning in ("", usual):
+            shared.append(f"`{parameter.name}`")
+        else:
+            bullets.append(bullet(plain(str(parameter)), meaning))
+    if shared:
+        bullets.append(f"- Shared: {', '.join(shared)}")
+    if len(positional) < len(signature.parameters):
+        positional.append("*, ...")
+    result = plain(inspect.formatannotation(signature.return_annotation))
+    blocks = [f"### {name}", f"`{name}({', '.join(positional)}) -> {result}`", prose]
+    if name in EXAMPLES:
+        blocks.append(f"```python\n{EXAMPLES[name]}```")
+    return "\n\n".join([*blocks, "\n".join(bullets)])
 
 
-def class_lines(kind: type) -> list[str]:
-    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    lines = [f".{field.name}: {inspect.formatannotation(field.type)}" for field in fields]
+def class_section(kind: type) -> str:
+    prose, meanings = read_docstring(kind)
+    spelled = {}
+    if dataclasses.is_dataclass(kind):
+        for field in dataclasses.fields(kind):
+            spelled[field.name] = f"{field.name}: {inspect.formatannotation(field.type)}"
     own = [base for base in reversed(kind.__mro__) if base.__module__.startswith("crowdval.")]
     for name, member in {n: m for base in own for n, m in vars(base).items()}.items():
-        if isinstance(member, property) and not name.startswith("_"):
-            lines.append(f".{name}")
-        elif inspect.isfunction(member) and not name.startswith("_"):
-            lines += function_lines(f".{name}", member)
-    return lines
+        if isinstance(member, property | cached_property):
+            spelled[name] = name
+        elif inspect.isfunction(member):
+            spelled[name] = name + re.sub(r"^\(self(, )?", "(", str(inspect.signature(member)))
+        else:
+            continue
+        meanings.setdefault(name, read_docstring(member)[0].partition("\n\n")[0])
+    bullets = [
+        bullet(plain(code), meanings.get(name, ""))
+        for name, code in spelled.items()
+        if not name.startswith("_")
+    ]
+    return "\n\n".join([f"### {kind.__name__}", prose, "\n".join(bullets)]).strip()
 
 
-def section(name: str, lines: list[str], member: object) -> str:
-    # Module paths, memory addresses and the spelling of unions differ between Python versions.
-    code = re.sub(r"<function (\S+) at \w+>", r"\1", "\n".join(lines))
-    code = re.sub(r"\b(?:[a-z_]+\.)+(?=[A-Z]|date)", "", code)
-    code = code.replace(" | TableOrigin", "")  # for crowdval's own use
-    return f"### {name}\n\n```text\n{code}\n\n{inspect.getdoc(member)}\n```\n".replace(
-        "text\n\n\n", "text\n"
-    )
+def read_docstring(member: object) -> tuple[str, dict[str, str]]:
+    """Split a Google-style docstring into its prose, and each argument's or attribute's meaning."""
+    paragraphs, meanings = [], {}
+    for paragraph in (inspect.getdoc(member) or "").replace("``", "`").split("\n\n"):
+        if paragraph.startswith(("Args:", "Attributes:")):
+            for entry in re.split(r"\n {4}(?=\S)", paragraph)[1:]:
+                names, _, meaning = " ".join(entry.split()).partition(": ")
+                meanings |= dict.fromkeys(names.split(", "), meaning)
+        else:
+            paragraphs.append(" ".join(paragraph.split()))
+    return "\n\n".join(paragraphs), meanings
+
+
+def bullet(code: str, meaning: str) -> str:
+    return f"- `{code}`: {meaning}" if meaning else f"- `{code}`"
+
+
+def plain(code: str) -> str:
+    for pattern, replacement in PLAINER_TYPES:
+        code = re.sub(pattern, replacement, code)
+    return code
 
 
 PAGES = {"commands.md": commands_page, "python.md": python_page}

@@ -133,6 +133,6 @@ def test_a_documented_command_runs(cli, here, monkeypatch, arguments):
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=range(len(PROGRAMS)))
 def test_a_documented_program_runs(here, program):
-    names = {}
+    names = {"crowdval": crowdval}  # The reference imports it once, at the top.
     exec(program, names)
     assert names.keys() & {"plan", "report", "result", "results"}
