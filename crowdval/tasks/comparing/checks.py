@@ -39,7 +39,7 @@ def correlation(x: Floats, y: Floats, ranked: bool = False) -> float:
     return float(np.corrcoef(rankdata(x), rankdata(y))[0, 1] if ranked else np.corrcoef(x, y)[0, 1])
 
 
-def split_half(answers: Compared, seed: int) -> list[Row]:
+def split_half(answers: Compared, seed: int) -> dict[str, float]:
     """Correlate the counting scores of two random halves (Kiritchenko and Mohammad 2017).
 
     Raters are split where they are known, and otherwise the answers to each set of items.
@@ -64,10 +64,8 @@ def split_half(answers: Compared, seed: int) -> list[Row]:
         halves = ratio(own, shown), ratio(points - own, times - shown)
         found.append((correlation(*halves), correlation(*halves, ranked=True)))
     pearson, spearman = pd.DataFrame(found).mean()
-    reason = "too few items are in both halves" if math.isnan(pearson) else ""
     whole = 2 * pearson / (1 + pearson) if pearson > 0 else math.nan  # Spearman and Brown's
-    values = {"split_half": pearson, "split_half_spearman": spearman, "split_half_whole": whole}
-    return [{"measure": name, "value": value, "reason": reason} for name, value in values.items()]
+    return {"split_half": pearson, "split_half_spearman": spearman, "split_half_whole": whole}
 
 
 def sides(answers: Compared, positions: Positions, picks: list[str]) -> pd.DataFrame:

@@ -149,7 +149,7 @@ def with_one_spelling(
         return table
 
     def loosely(name: str) -> Integers:
-        return np.array([loose[text] for text in table[name].categories])[table[name].codes]
+        return np.take([loose[text] for text in table[name].categories], table[name].codes)
 
     cells = [stacked([table["participant"]] * len(slots)), stacked([table[s] for s in slots])]
     long = TextColumns(

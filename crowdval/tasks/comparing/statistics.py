@@ -1,6 +1,6 @@
 """Every statistic of a pairs or best-worst study, as frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -44,7 +44,7 @@ def analyze_comparisons(dataset: Dataset, picks: Sequence[str], options: Options
             "was taken for careless. One line may not suit these items: see "
             "rater_group_positions.csv."
         )
-    elif _has_no_majority(answers, positions, halves[0]["value"]):
+    elif _has_no_majority(answers, positions, halves["split_half"]):
         positions = fit_positions(answers, encoded.shares, weigh_raters=False)
         cautions.append(
             "The raters share too little of an order to tell who was careless, so all count alike. "
@@ -168,9 +168,11 @@ def _compare_item_groups(encoded: Encoded, fit: Positions) -> tuple[pd.DataFrame
 
 
 def _agreement(
-    encoded: Encoded, fit: Positions, own_fits: _GroupFits, halves: list[Row], seed: int
+    encoded: Encoded, fit: Positions, own_fits: _GroupFits, halves: Mapping[str, float], seed: int
 ) -> pd.DataFrame:
-    items, rows = encoded.items, list(halves)
+    items = encoded.items
+    reason = "too few items are in both halves" if np.isnan(halves["split_half"]) else ""
+    rows: list[Row] = [{"measure": m, "value": v, "reason": reason} for m, v in halves.items()]
     score = items["score"].to_numpy(float)
     picked = (items["picked_by"] == EXTREME_SCORE).to_numpy()
     variants = {"spearman_score": score}
