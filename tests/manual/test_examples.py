@@ -106,6 +106,8 @@ def desk(tmp_path_factory):
     labels = ["Economy", "Crime", "Health"]
     labeled = [(person, word, labels[draw(0, 2)]) for person, word, _ in rows]
     write_table(folder / "labels.csv", ["participant", "item", "value"], labeled)
+    predicted = {item.item: draw(1, 7) for item in study.items}
+    write_table(folder / "predictions.csv", ["item", "my_model"], predicted.items())
     write_table(folder / "texts.csv", ["item"], [[f"Sentence number {n}."] for n in range(6)])
     return folder
 
