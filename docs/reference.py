@@ -21,7 +21,8 @@ and exit status 1; a mistyped option, with status 2.
 PYTHON_HEAD = """# Python reference
 
 Each command is a typed function of the same name, which returns its result and prints nothing.
-Bad input raises `crowdval.CrowdvalError`. `make reference` writes this page from the code.
+Bad input raises `crowdval.CrowdvalError`. In a notebook, a report and its `results` show the
+finding. The [glossary](glossary.md) defines the terms. `make reference` writes this page.
 
 ```python
 import crowdval
