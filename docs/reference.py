@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from types import UnionType
 
 import click
 
@@ -84,7 +85,10 @@ def commands_page() -> str:
 def python_page() -> str:
     members = {name: getattr(crowdval, name) for name in crowdval.__all__}
     functions = {name: member for name, member in members.items() if inspect.isfunction(member)}
-    returned = [inspect.signature(function).return_annotation for function in functions.values()]
+    returned = []
+    for function in functions.values():
+        result = inspect.signature(function).return_annotation
+        returned += result.__args__ if isinstance(result, UnionType) else [result]
     classes = {
         kind.__name__: kind
         for kind in [*members.values(), *returned]
