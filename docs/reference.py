@@ -13,6 +13,8 @@ import click
 
 import crowdval
 from crowdval.cli import main
+from crowdval.planning.plan import PlannedDesign
+from crowdval.planning.sampled.plan import SampleDesign
 
 COMMANDS_HEAD = """# Commands
 
@@ -91,7 +93,7 @@ def python_page() -> str:
         returned += result.__args__ if isinstance(result, UnionType) else [result]
     classes = {
         kind.__name__: kind
-        for kind in [*members.values(), *returned]
+        for kind in [*members.values(), *returned, PlannedDesign, SampleDesign]
         if inspect.isclass(kind) and kind.__module__.startswith("crowdval.")
     }
     others = [name for name in functions if name not in EXAMPLES]

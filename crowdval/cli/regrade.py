@@ -11,10 +11,10 @@ from crowdval.reporting.wording import count, listed
 @click.command("regrade")
 @study_option
 def command(study: Path) -> None:
-    """Judge the stored answers again, after you corrected or added gold answers in items.csv.
+    """Judge the stored answers again, after a change to gold answers.
 
-    Stop `crowdval serve` first, and start it again afterward. No rater's answers or pay change.
-    The report lists the change as a departure from the plan.
+    Stop `crowdval serve`, correct the column answer in items.csv, run this, and serve again. No
+    rater's answers or pay change. The report lists the change as a departure from the plan.
 
     \b
     Example:

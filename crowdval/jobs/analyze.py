@@ -51,7 +51,8 @@ def analyze(
 ) -> TaskReport:
     """Analyze ratings and write the report folder.
 
-    With `predictions`, or for a sampled study, the result is a `ValidationReport`.
+    Likert ratings give a `Report`, which also draws figures. With `predictions`, or for a sampled
+    study, the result is a `ValidationReport`.
 
     Args:
         ratings: A ratings file or several, an archive or a DataFrame. By default, the study's own.

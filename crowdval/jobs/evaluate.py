@@ -62,8 +62,7 @@ def evaluate(
         encoder: A Hugging Face model's name or folder, for the methods that begin "encoder-". If
             ``methods`` has none of them, "encoder-dnn" is added. Needs the encoders extra.
         max_tokens: How much of each document the encoder and "gru" read.
-        vectors: As for ``train``; ``themes``, ``columns``, ``encoding``, ``device`` and
-            ``progress`` too.
+        vectors, themes, columns: As for ``train``.
     """
     maskings = chosen_names(maskings, MASKINGS, "masking")
     methods = chosen_methods(methods, with_encoder=bool(encoder))

@@ -24,8 +24,8 @@ class Regraded:
 
     Attributes:
         items: Those whose `answer` differs from the one that was served.
-        now_failing, now_passing: The raters whom the rule on gold items now excludes, and those
-            whom it no longer does, by pseudonym.
+        now_failing: The raters whom the rule on gold items now excludes, by pseudonym.
+        now_passing: Those whom it no longer excludes.
     """
 
     items: tuple[Item, ...] = ()
