@@ -8,7 +8,9 @@ Degrees of freedom are Satterthwaite's, as in R's lmerTest (Kuznetsova et al. 20
 this is tested. As there, a variance that is estimated at zero is treated as known.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -41,8 +43,7 @@ class MixedFit:
     Attributes:
         means: The mean of each cell.
         covariance: Their covariance.
-        shifts: The change in `covariance` along each independent standard error of the variance
-            ratios: (free ratios, cells, cells).
+        find_shifts: Gives `shifts`. That takes as long as the fit, and only `contrast` needs it.
         variances: Of raters, items and noise.
         deviance: The REML criterion.
         rater_effects: For each rating, its rater's predicted effect.
@@ -50,11 +51,19 @@ class MixedFit:
 
     means: Floats
     covariance: Floats
-    shifts: Floats
+    find_shifts: Callable[[], Floats]
     residual_df: int
     variances: tuple[float, float, float]
     deviance: float
     rater_effects: Floats
+
+    @cached_property
+    def shifts(self) -> Floats:
+        """The change in `covariance` along each independent standard error of the variance ratios.
+
+        Its shape is (free ratios, cells, cells).
+        """
+        return self.find_shifts().reshape(-1, *self.covariance.shape)
 
     def contrast(self, weights: Floats) -> Estimate:
         """Estimate a weighted sum of the cell means."""
@@ -117,23 +126,23 @@ class _Likelihood:
 
     def _weighted_products(self, weights: Floats) -> Floats:
         scaled = self.totals * np.sqrt(weights)[:, None]
-        products = scaled.T @ scaled
-        return products if isinstance(products, np.ndarray) else np.asarray(products.toarray())
+        if isinstance(scaled, np.ndarray):
+            return np.asarray(scaled.T @ scaled)
+        return np.asarray((scaled.T.tocsr() @ scaled).toarray())
 
     def solve(self, ratios: Floats) -> _Solution:
         levels, size = self.levels, self.size
         large, small = ratios
         damping = 1 / (1 + large * self.counts)
-        products = self.products - large * self._weighted_products(damping)
-        system = products[:size, :size].copy()
+        products = self.products - self._weighted_products(large * damping)
+        system = products[:size, :size].copy().T  # It is symmetric, and LAPACK reads by column.
         system[range(levels), range(levels)] += 1 / small
         factor, failed = lapack.dpotrf(system, lower=True, overwrite_a=True)
         if failed:
             raise TooLittleData("raters and items leave no variation unexplained")
         log_determinant = 2 * np.log(factor.diagonal()).sum() + levels * np.log(small)
-        inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        inverse += np.tril(inverse, -1).T
-        effects = inverse @ products[:size, -1]
+        effects = lapack.dpotrs(factor, products[:size, -1], lower=True)[0]
+        inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0].T  # the upper triangle
         residual = np.append(-effects, 1)
         squares = residual @ products @ residual + effects[:levels] @ effects[:levels] / small
         noise = max(float(squares) / self.df, TINY)
@@ -141,20 +150,27 @@ class _Likelihood:
         slope = self._weighted_products(damping**2)
         gradient = [
             self.counts @ damping
-            - np.vdot(inverse, slope[:size, :size])
+            - _product_diagonal(inverse, slope[:size, :size]).sum()
             - residual @ slope @ residual / noise,
-            np.vdot(inverse[:levels], products[:levels, :size]) / small
+            _product_diagonal(inverse, products[:size, :size])[:levels].sum() / small
             - np.sum((effects[:levels] / small) ** 2) / noise,
         ]
         deviance = (
             log_determinant - np.log(damping).sum() + self.df * (1 + np.log(2 * np.pi * noise))
         )
-        covariance = noise * inverse[levels:, levels:]
+        of_cells = inverse[levels:, levels:]
+        covariance = noise * (of_cells + np.triu(of_cells, 1).T)
         return _Solution(float(deviance), np.array(gradient), effects, covariance, noise)
 
     def large_effects(self, ratio: float, solution: _Solution) -> Floats:
         totals = self.totals @ np.append(-solution.effects, 1)
         return np.asarray(ratio / (1 + ratio * self.counts) * totals)
+
+
+def _product_diagonal(upper: Floats, symmetric: Floats) -> Floats:
+    """The diagonal of a product of two symmetric matrices, of which one has its lower half 0."""
+    across, down = np.einsum("ij,ij->i", upper, symmetric), np.einsum("ij,ij->j", upper, symmetric)
+    return np.asarray(across + down - upper.diagonal() * symmetric.diagonal())
 
 
 def fit_mixed(rater: Integers, item: Integers, cell: Integers, values: Floats) -> MixedFit:
@@ -175,13 +191,13 @@ def fit_mixed(rater: Integers, item: Integers, cell: Integers, values: Floats) -
     ratios = search.ratios(position)
     if ratios.max() > _HUGE / 2:
         raise TooLittleData("raters and items leave no variation unexplained")
-    best = likelihood.solve(ratios)
+    best = search.solve(position)[0]
     variances = np.where(position > 0, ratios * best.noise, 0.0)[:: 1 if raters_larger else -1]
     effects = likelihood.large_effects(ratios[0], best) if raters_larger else best.effects
     return MixedFit(
         means=cell_means + best.effects[likelihood.levels :],
         covariance=best.covariance,
-        shifts=search.shifts(position).reshape(-1, *best.covariance.shape),
+        find_shifts=partial(search.shifts, position),
         residual_df=likelihood.df,
         variances=(float(variances[0]), float(variances[1]), best.noise),
         deviance=best.deviance,
@@ -201,6 +217,7 @@ class _Search:
         self.per_level = ratings / levels
         # A factor with one level, or with one rating a level, has no variance of its own to find.
         self.highest = self._position(np.where((levels > 1) & (levels < ratings), _HUGE, 0.0))
+        self._solved: dict[bytes, _Solution] = {}
 
     def _position(self, ratios: Floats) -> Floats:
         return np.asarray(self.stretch * np.log1p(ratios * self.per_level))
@@ -208,14 +225,17 @@ class _Search:
     def ratios(self, position: Floats) -> Floats:
         return np.maximum(np.expm1(position / self.stretch) / self.per_level, _ZERO)
 
-    def _solve(self, position: Floats) -> tuple[_Solution, Floats]:
+    def solve(self, position: Floats) -> tuple[_Solution, Floats]:
+        """Give the solution, and its gradient in these coordinates."""
         ratios = self.ratios(position)
-        solution = self.likelihood.solve(ratios)
+        if ratios.tobytes() not in self._solved:  # The optimum is asked for twice.
+            self._solved = {ratios.tobytes(): self.likelihood.solve(ratios)}
+        solution = self._solved[ratios.tobytes()]
         return solution, solution.gradient * (ratios + 1 / self.per_level) / self.stretch
 
     def optimum(self, start: Floats) -> Floats:
         def criterion(position: Floats) -> tuple[float, Floats]:
-            solution, gradient = self._solve(position)
+            solution, gradient = self.solve(position)
             return solution.deviance, gradient
 
         found = minimize(
@@ -234,7 +254,7 @@ class _Search:
         curvature, slopes = np.zeros((len(free), len(free))), []
         for row, axis in enumerate(free):
             step = np.eye(2)[axis] * min(_STEP, position[axis])
-            (above, up), (below, down) = self._solve(position + step), self._solve(position - step)
+            (above, up), (below, down) = self.solve(position + step), self.solve(position - step)
             curvature[row] = (up - down)[free] / (2 * step[axis])
             slopes.append((above.covariance - below.covariance).ravel() / (2 * step[axis]))
         if not slopes:
