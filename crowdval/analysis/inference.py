@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
-from statsmodels.stats.multitest import fdrcorrection, multipletests
 from threadpoolctl import threadpool_limits
 
 Floats = NDArray[np.float64]
@@ -66,6 +65,8 @@ def one_thread() -> Iterator[None]:
 
 def holm(p_values: Floats) -> Floats:
     """Adjust one family of p-values by Holm's (1979) method. NaNs stay, and do not count."""
+    from statsmodels.stats.multitest import multipletests  # Slow, and `protocol` needs only ALPHA.
+
     # statsmodels collects garbage after each family. With all that is loaded, that would take
     # longer than the whole analysis, so what exists already is hidden from it.
     gc.freeze()
@@ -77,6 +78,8 @@ def holm(p_values: Floats) -> Floats:
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
     """Adjust p-values for the false discovery rate (Benjamini and Hochberg 1995)."""
+    from statsmodels.stats.multitest import fdrcorrection
+
     return _adjust(p_values, lambda known: fdrcorrection(known)[1])
 
 

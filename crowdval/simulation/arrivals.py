@@ -12,7 +12,6 @@ from crowdval.errors import CrowdvalError
 from crowdval.simulation.sitting import Person, Sitting
 from crowdval.study import Study
 from crowdval.survey.entry import SIMULATED_PREFIX
-from crowdval.tasks.planner import MAX_PARTICIPANTS
 from crowdval.vocabulary import DECLINED
 
 MAX_REHEARSED = 10_000
@@ -45,7 +44,7 @@ def recruit(
         participants = study.participants_needed
     if not 1 <= participants <= MAX_REHEARSED:
         raise CrowdvalError(
-            f"A rehearsal takes 1 to {MAX_PARTICIPANTS:,} participants, not {participants:,}; "
+            f"A rehearsal takes 1 to {MAX_REHEARSED:,} participants, not {participants:,}; "
             "choose a number with --participants."
         )
     if not (0 <= dropout <= 1 and 0 <= inattentive <= 1):

@@ -184,3 +184,12 @@ def test_the_survey_commands_import_no_heavy_package(site):
     printed = subprocess.check_output([sys.executable, "-c", program, site.folder], text=True)
 
     assert printed.strip() == "set()"
+
+
+def test_a_rehearsal_and_the_protocol_do_not_wait_for_the_statistics_to_load():
+    program = (
+        "import sys, crowdval.jobs.simulate, crowdval.jobs.protocol;"
+        "print({'pandas', 'matplotlib', 'scipy.stats'} & set(sys.modules))"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
