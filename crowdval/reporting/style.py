@@ -15,6 +15,8 @@ from matplotlib.lines import Line2D
 
 PAGE_WIDTH = 504.0
 """Points: the width of two journal columns."""
+NARROW_WIDTH = 266.0
+"""Points: for one column, or a phone."""
 INK, MUTED, FAINT = "#1d2329", "#56606a", "#c3c9cf"
 MARGIN_FILL, MARGIN_BAND, MARGIN_EDGE = "#fff3bf", "#ffd43b", "#d9a400"
 """Yellow means the margin, and no group is drawn in it."""

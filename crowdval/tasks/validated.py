@@ -136,11 +136,12 @@ def validation_files(whole: ValidationReport, analyst: Analyst) -> dict[str, byt
         on_raters.append(f"{_RATINGS_PAGE}, in this folder, reports on the ratings alone.")
     wanted = report.wanted_figures(whole.validation, results.simulated)
     figures = draw_all([*wanted, *estimates.figures])
+    shown = report.pictures(figures)
     people = sample.raters(results.sample) + sample.demographics(dataset)
     sentence, methods = whole.sentence, whole.methods
     sections: dict[str, Sequence[Block]] = {
         "For a paper": list(filter(None, [sentence, methods])),
-        **report.sections(whole.validation, estimates, figures),
+        **report.sections(whole.validation, estimates, shown),
         "Raters and exclusions": [*filter(None, on_raters), *people],
         "How the data were handled": bullets([*dataset.notes, *results.notes]),
         "Record": [Bullets(history(dataset, results.options.seed))],
@@ -154,7 +155,7 @@ def validation_files(whole: ValidationReport, analyst: Analyst) -> dict[str, byt
         tables,
         methods,
         title="Validation report",
-        lead=replace(figures[0].picture, narrow=figures[1].picture.svg),
+        lead=shown["validation"],
     )
     if sentence:
         files["latex/result.tex"] = f"{latex.escape(sentence)}\n".encode()

@@ -65,6 +65,7 @@ def test_the_three_figures_and_what_the_model_saved(world, tmp_path):
     assert best["new_raters_low"] < best["ci_low"]
     assert f"these 6 raters would give a mean of {best['estimate']:.2f}" in details(result)
     assert (tmp_path / "report/figures/estimates.png").exists()
+    assert (tmp_path / "report/report.html").read_text(encoding="utf-8").count("<source") == 2
 
 
 def test_a_models_scale_and_direction_do_not_matter_and_a_constant_costs_nothing(world):
@@ -89,7 +90,7 @@ def test_a_wild_or_blank_prediction_among_the_unrated_does_no_harm(world):
     [
         (None, "add --random-sample"),
         (1 / UNITS, "add up to 1.0, the number of items that they would draw, but 120 were"),
-        (0.9, "add up to 540.0"),
+        (0.5, "add up to 300.0"),
     ],
 )
 def test_no_estimate_without_probabilities_that_can_be_true(world, probability, reason):
@@ -100,6 +101,22 @@ def test_no_estimate_without_probabilities_that_can_be_true(world, probability, 
     result = report(ratings, corpus, random_sample=False)
     assert "estimates" not in result.results.frames
     assert reason in details(result)
+
+
+def test_the_rated_rows_alone_are_no_corpus(world):
+    corpus, ratings = world
+    result = report(ratings, corpus[["item", "gpt"]].head(120).assign(probability=0.97))
+    assert "estimates" not in result.results.frames
+    assert "every row of the predictions was rated, though" in details(result)
+
+
+def test_the_finding_gives_the_coefficients_and_names_the_model_that_it_uses(world):
+    corpus, ratings = world
+    result = report(ratings, corpus.assign(other=corpus["gpt"]), formula="stars ~ party + year")
+    rows = result.results.frames["estimates"].set_index(["model", "method", "quantity"])
+    slope = rows["estimate"].sort_index()["gpt", "corrected", "party[T.R]"]
+    assert f"Corrected coefficients: party[T.R] {slope:.3f} (95% interval" in details(result)
+    assert "These estimates use gpt, the first model" in details(result)
 
 
 def test_unequal_probabilities_weight_the_crowds_mean(world):

@@ -12,6 +12,9 @@ BEYOND_CHANCE = 4.0
 _BUNCHED = 3.0
 _LEAST_RATED = 0.5
 _MOST_LEFT_OUT = 0.2
+_NOT_CONFIDENCE = (
+    "If the column is a model's confidence, rename it, as it weights the agreement too"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,11 @@ def describe_draw(
     Raises:
         TooLittleData: The probabilities cannot be those of this sample.
     """
+    if len(rows) == len(probability) and (probability < 1).any():
+        raise TooLittleData(
+            "every row of the predictions was rated, though their probabilities are under 1. "
+            f"Add the unrated rows of the corpus. {_NOT_CONFIDENCE}"
+        )
     if np.isnan(probability).any():
         chance, expected = _from_rated_alone(rows, probability)
     else:
@@ -97,7 +105,7 @@ def _from_all(
         raise TooLittleData(
             f"the probabilities add up to {expected:,.1f}, the number of items that they would "
             f"draw, but {rated:,} were rated. Give every row of the corpus, rated or not, "
-            "its chance of being in the sample"
+            f"its chance of being in the sample. {_NOT_CONFIDENCE}"
         )
     drawn = sums(strata, probability)
     response = ratio(np.bincount(strata[rows], minlength=len(drawn)), drawn)

@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
+from crowdval.analysis.estimates.evidence import is_comparison
 from crowdval.analysis.estimates.plot import MOST_ROWS, draw_estimates
 from crowdval.analysis.estimates.sentences import QuestionEstimates
 from crowdval.analysis.estimates.table import OWN_SCALE
-from crowdval.analysis.estimates.targets import WHOLE
 from crowdval.reporting import cells
 from crowdval.reporting.drawing import WantedFigure
 from crowdval.reporting.page import Grid, folded
@@ -33,18 +33,18 @@ def grids(result: QuestionEstimates, formula: str | None) -> list[Grid]:
     """Give a table for each kind of quantity. Those of any further models are folded."""
     rows, crowd = side_by_side(result.frame), result.sample.crowd
     points = ", in percentage points" if crowd.labels else ""
+    what = "net wins a showing" if is_comparison(crowd) else crowd.question
     captions = {
-        "mean": f"{'Shares' if crowd.labels else 'Mean'} of {crowd.question} in the whole corpus",
-        "difference": f"Differences in {crowd.question} between groups{points}",
+        "mean": f"{'Shares' if crowd.labels else 'Mean'} of {what} in the whole corpus",
+        "difference": f"Differences in {what} between groups{points}",
         "coefficient": f"Least-squares coefficients of {formula}",
     }
     is_first = rows["model"] == result.model
     shown, further = [], []
     for kind, caption in captions.items():
-        shown += _grid(result, caption, rows[(rows["kind"] == kind) & is_first])
-        further += _grid(
-            result, f"{caption}: other models", rows[(rows["kind"] == kind) & ~is_first]
-        )
+        is_kind = rows["kind"] == kind
+        shown += _grid(result, f"{caption}, with {result.model}", rows[is_kind & is_first])
+        further += _grid(result, f"{caption}, with other models", rows[is_kind & ~is_first])
     return [*shown, *folded(further)]
 
 
@@ -68,23 +68,25 @@ def _grid(result: QuestionEstimates, caption: str, rows: pd.DataFrame) -> list[G
     def own(row: cells.Row) -> str:
         return value("own")(row) + ("" if row["on_scale"] else "*")
 
-    names: dict[str, cells.Cell] = {"Model": "model"}
-    if (rows["group"] != WHOLE).any():
-        names["Group"] = "group"
+    names: dict[str, cells.Cell] = {}
+    if (rows["model"] != result.model).any():
+        names["Model"] = "model"
     if (rows["kind"] == "coefficient").any():
         names["Term"] = "quantity"
-    elif result.sample.crowd.labels:
-        names["Label"] = "quantity"
+    else:
+        names["Group"] = "group"
+        if result.sample.crowd.labels:
+            names["Label"] = "quantity"
     note = "Under each estimate is its 95% interval. Worth is how many times as many ratings the "
     note += "crowd alone would need for as narrow a one."
     if not rows["on_scale"].all():
         note += f" * {cells.sentence(OWN_SCALE)}"
     values: dict[str, cells.Cell] = {
-        "Rated": lambda row: f"{row['n_rated']:,} of {row['n_units']:,}",
-        "Model alone": own,
-        "Crowd alone": value("crowd", "crowd"),
         "Corrected": value("estimate", "ci"),
         "For other raters": for_others,
+        "Crowd alone": value("crowd", "crowd"),
+        "Model alone": own,
+        "Rated": lambda row: f"{row['n_rated']:,} of {row['n_units']:,}",
         "Worth": cells.number("worth", 1),
     }
     return cells.grid(caption, rows, names, values, note)
@@ -109,5 +111,9 @@ def figures(result: QuestionEstimates, simulated: bool) -> list[WantedFigure]:
     rows = rows.assign(text=[result.stated(row, level="") for row in rows.to_dict("records")])
     title = f"What raters would say of all {result.corpus}"
     draw = partial(draw_estimates, rows, title, axis, note, bool(crowd.labels), simulated)
-    caption = f"{result.model} alone, the crowd alone, and the model corrected by the crowd."
-    return [WantedFigure("estimates", caption, draw)]
+    caption = f"The predictions of {result.model} corrected by the crowd, beside the crowd alone."
+    narrow = partial(draw, narrow=True)
+    return [
+        WantedFigure("estimates", caption, draw),
+        WantedFigure("estimates_narrow", caption, narrow),
+    ]

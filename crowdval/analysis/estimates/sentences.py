@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdval.analysis.estimates.correction import FEWEST_ITEMS, Evidence
+from crowdval.analysis.estimates.correction import Evidence
 from crowdval.analysis.estimates.draw import BEYOND_CHANCE, imbalance
 from crowdval.analysis.estimates.evidence import is_comparison
-from crowdval.analysis.estimates.table import OWN_SCALE, UNUSED
+from crowdval.analysis.estimates.table import OWN_SCALE, TOO_FEW, UNUSED
 from crowdval.analysis.estimates.targets import WHOLE
 from crowdval.analysis.validation.matching import RatedSample
 from crowdval.reporting.wording import count, figure, quoted
 
 Record = dict[Any, Any]
+_MOST_COEFFICIENTS = 3  # in the finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,7 @@ def headline(result: QuestionEstimates) -> list[str]:
     lines = []
     if rows := result.lead("mean"):
         if math.isnan(rows["corrected"]["estimate"]):
-            return [f"No corrected estimate for the corpus: it needs {FEWEST_ITEMS} rated items."]
+            return [f"No corrected estimate for the corpus: {TOO_FEW}."]
         lines = [_whole(result, rows), _saving(result, rows["corrected"])]
     if (rows := result.lead("difference")) and not math.isnan(rows["corrected"]["estimate"]):
         row = rows["corrected"]
@@ -93,7 +94,25 @@ def headline(result: QuestionEstimates) -> list[str]:
         lines.append(
             f"The corrected difference in {what}, {row['group']}, is {result.stated(row)}."
         )
+    lines += _coefficients(result)
+    if lines and len(result.sample.models) > 1 and not result.all_rated:
+        lines.append(
+            f"These estimates use {result.model}, the first model. estimates.csv has the others'."
+        )
     return lines or [f"The report has corrected estimates for the corpus of {result.corpus}."]
+
+
+def _coefficients(result: QuestionEstimates) -> list[str]:
+    rows = result.frame
+    rows = rows[(rows["kind"] == "coefficient") & (rows["method"] == "corrected")]
+    rows = rows[(rows["model"] == result.model) & ~rows["quantity"].str.endswith("Intercept")]
+    stated = [
+        f"{row['quantity']} {'cannot be told' if row['reason'] else result.stated(row)}"
+        for row in rows.head(_MOST_COEFFICIENTS).to_dict("records")
+    ]
+    if len(rows) > _MOST_COEFFICIENTS:
+        stated.append(f"{len(rows) - _MOST_COEFFICIENTS:,} more in the report")
+    return [f"Corrected coefficients: {'; '.join(stated)}."] if stated else []
 
 
 def _claim(result: QuestionEstimates, row: Record) -> str:
@@ -132,7 +151,8 @@ def _saving(result: QuestionEstimates, best: Record) -> str:
     alone = result.stated(result.lead("mean")["crowd"], level="")
     return (
         f"The {ratings:,} ratings alone say {alone}. With {result.model} they are worth "
-        f"{best['worth']:.1f} times as many, which saved about {_rounded(best['ratings_saved'])}."
+        f"{best['worth']:.1f} times as many, which saved about {_rounded(best['ratings_saved'])} "
+        "ratings."
     )
 
 
@@ -224,6 +244,8 @@ def for_paper(result: QuestionEstimates) -> str:
 
 def methods(result: QuestionEstimates) -> str:
     """Describe the estimator, for a methods section."""
+    if result.all_rated:
+        return ""
     raters = "treat the raters as fixed"
     if result.evidence.new_raters:
         raters = "include the variance between raters"

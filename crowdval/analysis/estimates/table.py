@@ -29,6 +29,7 @@ COLUMNS = [
 ]
 MEAN, NET_WINS = "mean", "net_wins"
 OWN_SCALE = "on the model's own scale, which is not the raters'"
+TOO_FEW = f"fewer than {FEWEST_ITEMS} rated items would carry nearly all of the weight"
 UNUSED = "the model would not narrow the interval, so this is the crowd's estimate"
 
 
@@ -137,7 +138,7 @@ def _cells(fit: Fitted, cell: tuple[int, int], evidence: Evidence, rated: int) -
     if np.isnan(fit.estimate[cell]):
         if not rated:
             return {"reason": "cannot tell: none of these items was rated"}
-        return {"reason": f"cannot tell: it rests on fewer than {FEWEST_ITEMS} rated items"}
+        return {"reason": f"cannot tell: {TOO_FEW}"}
     cells = {
         "estimate": fit.estimate[cell],
         "se": fit.interval.se[cell],

@@ -30,6 +30,7 @@ _OPENINGS = {
 }
 _MOST_LINES = 8  # of one model each
 _FEW_RATERS = 10
+_MANY_FOREIGN = 0.15  # of a model's labels
 _ENDS = ("ci_low", "ci_high")
 _TERMS = {
     "kappa": "Agreement on labels beyond chance: 0 is guessing, and 1 is perfect.",
@@ -112,12 +113,12 @@ def beside_a_rater(standing: Standing) -> str:
         return ""
     if standing.compared == "accuracy":
         return (
-            f"It puts {own:.0%} of pairs in the other raters' order, and a held-out rater "
-            f"{rater:.0%}."
+            f"A held-out rater puts {rater:.0%} of pairs in the other raters' order, and the "
+            f"model {own:.0%}."
         )
     return (
-        f"Against the other raters alone it reaches {figure(own)}, and a held-out rater "
-        f"{figure(rater)}."
+        f"A held-out rater reaches {figure(rater)} against the other raters, and the model "
+        f"{figure(own)}."
     )
 
 
@@ -149,6 +150,7 @@ def _evidence(standing: Standing, is_one_of_several: bool = False) -> str:
         parts.append(f"The best of them is {standing.model.name}.")
     if standing.is_biased:
         parts.append(f"It has a bias: its scores average {bias_clause(standing)}.")
+    parts += [f"{doubt[0].upper()}{doubt[1:]}." for doubt in _misreadings(standing)]
     if standing.n_items < ITEMS_TO_JUDGE:
         rated = count(standing.n_items, f"rated {unit}")
         parts.append(f"There is a prediction for {rated}, and a verdict needs {ITEMS_TO_JUDGE}.")
@@ -164,10 +166,28 @@ def _evidence(standing: Standing, is_one_of_several: bool = False) -> str:
             parts.append("It runs the opposite way: check which end or label means what.")
         if standing.verdict == IN_PART and standing.get(main, "ci_low") <= FLOOR:
             parts.append(f"That is above chance, but not clearly above {FLOOR:g}.")
+        if standing.verdict == UNDECIDED and standing.n_items >= ITEMS_TO_JUDGE:
+            parts.append("So wide an interval calls for more items, authors or raters.")
         parts.append(beside_a_rater(standing))
     if standing.has("bias") and not standing.is_biased:
         parts.append(f"Its bias is {with_interval(standing, 'bias')}, in points of the scale.")
     return " ".join(filter(None, parts))
+
+
+def _misreadings(standing: Standing) -> list[str]:
+    """Give the ways in which a verdict may rest on a wrong reading of the predictions."""
+    doubts = []
+    if bias := standing.possible_bias:
+        doubts.append(
+            "if its scores are points of the raters' scale, they have a bias, and average "
+            f"{figure(abs(bias))} too {'low' if bias < 0 else 'high'}"
+        )
+    if standing.foreign_share > _MANY_FOREIGN:
+        doubts.append(
+            f"{standing.foreign_share:.0%} of its labels are none of the raters', and count as "
+            "wrong: check that it names them as the raters do"
+        )
+    return doubts
 
 
 def _each_model(standings: Sequence[Standing]) -> list[str]:
@@ -182,6 +202,7 @@ def _each_model(standings: Sequence[Standing]) -> list[str]:
             facts.append(f"a bias of {bias_clause(own)}")
         if own.is_behind_a_rater:
             facts.append("behind a held-out rater")
+        facts += _misreadings(own)
         opening = _OPENINGS[own.verdict].format(own.model.name)
         lines.append(f"{opening[:-1]}: {'; '.join(facts)}." if facts else opening)
     if len(standings) > _MOST_LINES:
@@ -221,8 +242,8 @@ def _alt_test(standings: Sequence[Standing], epsilon: float) -> list[str]:
         )
     said = ", and ".join(f"{outcome} by {listed(names)}" for outcome, names in outcomes.items())
     return [
-        f"The alt-test at epsilon {epsilon:g} is {said}. It counts the raters whom a model may "
-        "replace, and half will do."
+        f"The alt-test at epsilon {epsilon:g} is {said}. A model passes if it could stand in for "
+        "half of the raters."
     ]
 
 
@@ -238,32 +259,28 @@ def _over_authors(lead: Standing) -> list[str]:
 
 
 def _scales(standings: Sequence[Standing]) -> list[str]:
-    """Say whose bias was not measured, and whose scores leave the raters' scale."""
+    """Say whose bias was not measured, and whose may come from another numbering of the scale."""
     scale = standings[0].sample.crowd.scale
     if scale is None:
         return []
     lines, ends = [], f"{scale.low:g} to {scale.high:g}"
-    record = standings[0].sample.predictions.record
-    log_odds = record.crowdval_column if record else None
     if off := [own.model for own in standings if not own.model.on_scale]:
         line = (
             f"Bias and error are not measured for {listed(model.name for model in off)}, whose "
             f"scores are not known to be points from {ends}."
         )
-        if any(model.name != log_odds for model in off):
+        if not all(model.is_stated for model in off):
             line += " If they are, or map onto them, give their own ends with --prediction-scale."
         lines.append(line)
-    models = [own.model for own in standings if own.model.on_scale and own.is_biased]
-    outside = [m for m in models if np.any((m.values < scale.low) | (m.values > scale.high))]
-    if outside:
-        values = np.concatenate([model.values for model in outside])
-        lines.append(
-            f"The scores of {listed(model.name for model in outside)} run from "
-            f"{np.nanmin(values):.3g} to {np.nanmax(values):.3g}, and the raters' scale from "
-            f"{ends}. If they only number the same points differently, give their own ends with "
-            "--prediction-scale."
-        )
-    return lines
+    for model in (own.model for own in standings if own.is_biased and not own.model.is_stated):
+        low, high = np.nanmin(model.values), np.nanmax(model.values)
+        if (low, high) != (scale.low, scale.high):
+            lines.append(
+                f"The scores of {model.name} run from {low:.3g} to {high:.3g}, and the raters' "
+                f"scale from {ends}. If they are on another scale, give its ends with "
+                "--prediction-scale."
+            )
+    return lines[:_MOST_LINES]
 
 
 def _doubts(validation: Validation) -> list[str]:

@@ -130,7 +130,8 @@ def _models_by_question(
             )
     if not predictions.models:
         raise NothingToValidateError(
-            f"{predictions.name} has no column of predictions; add one for each model."
+            f"{predictions.name} has no column of predictions; add one for each model. A column "
+            "that --by or --formula names is no model's."
         )
     if len(unfit) == len(predictions.models):
         name, why = next(iter(unfit.items()))

@@ -31,12 +31,14 @@ class ModelAnswers:
             place among the crowd's labels. One that no rater could give is their number.
         on_scale: Whether scores are points of the raters' scale.
         notes: How the column was read.
+        is_stated: Whether `on_scale` is known, and was not judged from the scores' range.
     """
 
     name: str
     values: Floats
     on_scale: bool = False
     notes: tuple[str, ...] = ()
+    is_stated: bool = False
 
 
 def read_model(
@@ -55,10 +57,11 @@ def read_model(
     if crowd.scale is None:
         return ModelAnswers(name, values, False, notes)
     if name not in stated:
-        return ModelAnswers(name, values, is_worded or are_points(values, crowd.scale), notes)
+        on_scale = is_worded or are_points(values, crowd.scale)
+        return ModelAnswers(name, values, on_scale, notes, is_stated=is_worded)
     if (ends := stated[name]) is None:
-        return ModelAnswers(name, values, False, notes)
-    return ModelAnswers(name, as_points(values, ends, crowd.scale), True, notes)
+        return ModelAnswers(name, values, False, notes, is_stated=True)
+    return ModelAnswers(name, as_points(values, ends, crowd.scale), True, notes, is_stated=True)
 
 
 def _labels(name: str, cells: pd.Categorical, labels: tuple[str, ...]) -> ModelAnswers:

@@ -117,9 +117,12 @@ def among_raters(validation: Validation, agreement: pd.DataFrame) -> str:
 
 
 def _draw(validation: Validation) -> str:
-    predictions = validation.lead.sample.predictions
+    sample = validation.lead.sample
+    predictions = sample.predictions
     if (record := predictions.record) is None:
-        return ""
+        if not predictions.random_sample or len(sample.row) == len(predictions):
+            return ""
+        return f"The rated items were drawn at random from {len(predictions):,}."
     corpus = count(record.units, record.unit)
     if record.unit != "document":
         corpus += f" of {count(record.documents, 'document')}"

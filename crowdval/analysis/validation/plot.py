@@ -20,7 +20,6 @@ _WHOLE = style.Look(_COLOR, "o")
 _MATCHED = style.Look(_COLOR, "D", hollow=True)
 _RATER = style.Look(_RATER_COLOR, "D", hollow=True)
 _MOST_MODELS, _MOST_LABELS, _MOST_DOTS = 10, 8, 1_500
-_NARROW_WIDTH = 266.0
 _SIDE, _AXIS_ROOM, _HEAD_ROOM = 180.0, 40.0, 20.0
 
 
@@ -47,7 +46,7 @@ def agreement_figure(
     left = max(style.width(name, 8) for name in [*names, "Held-out rater"]) + 14
     width, height = style.PAGE_WIDTH, _SIDE + _AXIS_ROOM + _HEAD_ROOM
     if narrow:
-        width, rows = _NARROW_WIDTH, 22.0 * (len(standings) + 2)
+        width, rows = style.NARROW_WIDTH, 22.0 * (len(standings) + 2)
         sheet = style.Sheet((width, height + _AXIS_ROOM + rows), "Agreement", key, note, simulated)
         of_models = sheet.box(left, height + _AXIS_ROOM, width - left - 10, rows)
     else:
@@ -81,6 +80,7 @@ def _draw_models(axes: Axes, standings: list[Standing], names: list[str], lead: 
         axes.plot([low, high], [y, y], color=look.color, linewidth=1.1)
         axes.plot([value], [y], linestyle="", clip_on=False, **look.mark(6))
 
+    names = list(names)
     has_rater = lead.has(f"held_out_{measure}")
     rows = len(standings) + has_rater
     apart = min(0.17, 0.04 * rows) if has_rater else 0
@@ -88,12 +88,15 @@ def _draw_models(axes: Axes, standings: list[Standing], names: list[str], lead: 
         dot(own, measure, y - apart, _WHOLE)
         dot(own, f"matched_{measure}", y + apart, _MATCHED)
     if has_rater:
-        names = [*names, "Held-out rater"]
+        names.append("Held-out rater")
         dot(lead, f"held_out_{measure}", len(standings), _RATER)
         axes.axvline(lead.get(f"held_out_{measure}"), color=_RATER_COLOR, linewidth=0.5, zorder=0)
     if measure != "accuracy":
         axes.axvline(FLOOR, color=style.MUTED, linewidth=0.6, dashes=(4, 3), zorder=0)
     axes.set(xlim=(lowest - 0.02, 1), ylim=(rows - 0.5, -0.5))
+    for y, own in enumerate(standings):
+        if own.is_biased:  # which a correlation cannot show
+            names[y] += f"\nbias {figure(own.get('bias'))}"
     axes.set_yticks(range(rows), names, parse_math=False)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
     style.dress(axes, ["top", "right", "left"])

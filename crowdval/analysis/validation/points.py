@@ -14,7 +14,8 @@ from crowdval.tables import normalize_name
 Ends = tuple[float, float]
 """The predictions that stand for the lowest and the highest answer."""
 
-_NARROWEST, _WIDEST_FRACTIONS = 0.75, 1.5  # times the scale's length
+_NARROWEST, _NEARLY_ALL, _WIDEST_FRACTIONS = 0.25, 0.75, 1.5  # times the scale's length
+_HIGHEST_START = 1.5
 _STATED = re.compile(r"(?:(.+)=)?\s*(?:none|([-+]?\d*\.?\d+)\s*:\s*([-+]?\d*\.?\d+))", re.I)
 
 
@@ -50,29 +51,28 @@ def as_points(values: Floats, ends: Ends, scale: Scale) -> Floats:
 def are_points(values: Floats, scale: Scale) -> bool:
     """Say whether predictions have the raters' unit, wherever they lie. No rating is looked at.
 
-    Whole numbers have it if they span from three quarters of the scale's length to all of it.
-    Fractions may span up to one and a half times its length, but must not be what a probability
-    or a centered score could be: all within 0 to 1, or in part negative. Negative ones do pass if
-    they stop at two whole numbers, just the scale's length apart. The test is tried on all the
-    predictions, and then without the 1% at each end, which may be slips.
+    The test is tried on all the predictions, and then without the 1% at each end, which may be
+    slips such as 99 for "no answer".
     """
     known = values[np.isfinite(values)]
-    length = scale.high - scale.low
-    for trimmed in (0, 0.01):
-        low, high = np.quantile(known, [trimmed, 1 - trimmed], method="nearest")
-        inner = known[(known >= low) & (known <= high)]
-        span = round((high - low) / length, 6)
-        if _are_whole(inner):
-            fits = _NARROWEST <= span <= 1
-        elif low >= 0 and high <= 1:
-            fits = False
-        elif min(low, scale.low) < 0:
-            fits = span == 1 and _are_whole(np.array([low, high]))
-        else:
-            fits = _NARROWEST <= span <= _WIDEST_FRACTIONS
-        if fits:
-            return True
-    return False
+    low, high = np.quantile(known, [0.01, 0.99], method="nearest")
+    inner = known[(known >= low) & (known <= high)]
+    # Models avoid the extremes, so a short range proves nothing. But one that starts at 0 or 1 may
+    # be the whole of a shorter scale, such as 1 to 5 where raters had 1 to 7.
+    narrowest = _NARROWEST if known.min() > _HIGHEST_START else _NEARLY_ALL
+    return any(_fit(own, scale, narrowest) for own in (known, inner))
+
+
+def _fit(values: Floats, scale: Scale, narrowest: float) -> bool:
+    low, high = values.min(), values.max()
+    span = round((high - low) / (scale.high - scale.low), 6)
+    if _are_whole(values):
+        return bool(narrowest <= span <= 1)
+    if low >= 0 and high <= 1:  # probabilities
+        return False
+    if min(low, scale.low) < 0:  # log odds or z-scores, unless they stop at a scale's two ends
+        return bool(span == 1) and _are_whole(np.array([low, high]))
+    return bool(narrowest <= span <= _WIDEST_FRACTIONS)
 
 
 def _are_whole(values: Floats) -> bool:

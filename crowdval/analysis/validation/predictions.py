@@ -1,5 +1,6 @@
 """A table of predictions: a row for every unit of a corpus, rated or not."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,8 @@ DESIGN = ("item", "author", "probability", "document", "stratum")
 MAX_MODELS = 50
 
 _NEVER_MODELS = (*DESIGN, "theme", "question", "text", "display", "file", "")
+_ID_HEADER = re.compile(r"(\w+_)?(id|uid|idx)|index|row(_number)?")
+_MOST_CODES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +108,9 @@ def read_predictions(
         models = list(record.models)
     else:
         models = [header for header in columns if not _is_no_model(header, named)]
+        for header in [header for header in models if _holds_ids(header, columns[header])]:
+            models.remove(header)
+            notes.append(f"The column {header} is no model's, since it holds ids.")
     predictions = Predictions(
         name=table.source,
         item=table["item"].categories[table["item"].codes],
@@ -128,6 +134,12 @@ def read_predictions(
 def _is_no_model(header: str, named: set[str]) -> bool:
     """pandas heads its row numbers "Unnamed: 0" when it reads and saves a table again."""
     return normalize_name(header) in named or header.startswith("Unnamed: ")
+
+
+def _holds_ids(header: str, cells: pd.Categorical) -> bool:
+    """``doc_id`` names rows, but a ``label_id`` with few different values is a prediction."""
+    is_varied = len(cells.categories) > min(_MOST_CODES, len(cells) / 2)
+    return is_varied and _ID_HEADER.fullmatch(normalize_name(header)) is not None
 
 
 def _read_columns(source: TableOrigin) -> TextColumns:

@@ -1,6 +1,7 @@
 """The report on a validation: what it says, and in which order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from crowdval.analysis.validation import tables
@@ -9,13 +10,13 @@ from crowdval.analysis.validation.plot import agreement_figure
 from crowdval.analysis.validation.statistics import Validation
 from crowdval.analysis.validation.verdict import Standing
 from crowdval.reporting.drawing import Drawn, WantedFigure
-from crowdval.reporting.page import Block, Grid, folded, introduced
+from crowdval.reporting.page import Block, Grid, Picture, folded, introduced
 
 _MOST_FIGURES = 10
 _LIKE_FOR_LIKE = (
     "People disagree too, so perfect agreement is out of reach. Here each rater in turn is held "
-    "out, and both that rater and the model are scored against the same remaining raters. Those "
-    "are fewer than all, so the model's figure is lower than above."
+    "out, and both that rater and the model are scored against the same remaining raters. So "
+    "the model's figure is not the one above."
 )
 _BETWEEN_MODELS = (
     "Each two models are tested on the items that both predict. A difference that is not "
@@ -59,10 +60,20 @@ def paper_tables(validation: Validation) -> dict[str, list[Grid]]:
     }
 
 
+def pictures(figures: Sequence[Drawn]) -> dict[str, Picture]:
+    """Give the page's pictures by name, each with its form for phones if that was drawn."""
+    svg = {drawn.name: drawn.picture.svg for drawn in figures}
+    return {
+        drawn.name: replace(drawn.picture, narrow=svg.get(f"{drawn.name}_narrow", b""))
+        for drawn in figures
+        if not drawn.name.endswith("_narrow")
+    }
+
+
 def sections(
-    validation: Validation, estimates: Addition, figures: Sequence[Drawn]
+    validation: Validation, estimates: Addition, shown: Mapping[str, Picture]
 ) -> dict[str, Sequence[Block]]:
-    """The page's sections on the models. The first two `figures` belong to the finding."""
+    """The page's sections on the models. The picture `validation` is the finding's."""
     printed = paper_tables(validation)
 
     def each_model(make: Callable[[Standing], list[Grid]]) -> list[Grid]:
@@ -78,8 +89,8 @@ def sections(
     def first_open(grids: Sequence[Grid]) -> list[Grid]:
         return [*grids[:1], *folded(grids[1:])]
 
-    own = [drawn.picture for drawn in figures[2:] if drawn.name.startswith("validation")]
-    added = [drawn.picture for drawn in figures if not drawn.name.startswith("validation")]
+    own = [picture for name, picture in shown.items() if name.startswith("validation_")]
+    added = [picture for name, picture in shown.items() if not name.startswith("validation")]
     confusions = each_model(partial(tables.confusion_matrix, validation))
     return {
         "Agreement": [*printed["validation"], *own],

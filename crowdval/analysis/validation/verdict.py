@@ -63,6 +63,26 @@ class Standing:
         return abs(self.get("bias")) > LARGEST_BIAS * (scale.high - scale.low)
 
     @property
+    def possible_bias(self) -> float:
+        """The large bias that scores on an unknown scale would have if they were points, or 0."""
+        scale, predicted = self.sample.crowd.scale, self.model.values[self.sample.row]
+        if scale is None or self.model.on_scale or self.model.is_stated or not self.has("spearman"):
+            return 0.0
+        known = np.isfinite(predicted)
+        own, crowd = (
+            float(np.average(values[known], weights=self.sample.weight[known]))
+            for values in (predicted, self.sample.crowd.means)
+        )
+        is_large = abs(own - crowd) > LARGEST_BIAS * (scale.high - scale.low)
+        return own - crowd if is_large and scale.low < own < scale.high else 0.0
+
+    @property
+    def foreign_share(self) -> float:
+        """The share of the rated items' predictions that are labels which no rater gave."""
+        labels, predicted = self.sample.crowd.labels, self.model.values[self.sample.row]
+        return np.sum(predicted == len(labels)) / max(self.n_items, 1) if labels else 0.0
+
+    @property
     def is_behind_a_rater(self) -> bool:
         allowed = LARGEST_GAP / 2 if self.compared == "accuracy" else LARGEST_GAP
         return self.get(f"{self.compared}_gap") < -allowed

@@ -29,6 +29,32 @@ def test_a_shift_shows_as_bias(stars, shift):
     assert f"points too {'high' if shift > 0 else 'low'}" in results.finding.sentence
 
 
+def test_a_shift_shows_in_a_model_that_avoids_the_extremes(stars):
+    ratings, predictions = stars
+    results = validate(ratings, predictions.assign(m=3 + 0.45 * (predictions["m"] - 3) + 1))
+    assert measures(results)["bias"] == pytest.approx(1, abs=0.1)
+    assert results.finding.verdict == "in part"
+    assert "The scores of m run from 3.1 to 4.9" in said(results)
+
+
+def test_a_shift_shows_even_if_the_scores_may_be_on_another_scale(stars):
+    ratings, predictions = stars
+    ratings = ratings.assign(value=ratings["value"] - 3)
+    predictions = predictions.assign(m=0.7 * (predictions["m"] - 3) + 1)
+    results = validate(ratings, predictions, scale="stars=-2:2")
+    assert np.isnan(measures(results)["bias"])
+    bias = predictions["m"].mean() - ratings["value"].mean()
+    assert f"they have a bias, and average {bias:.2f} too high" in results.finding.sentence
+    stated = validate(ratings, predictions, scale="stars=-2:2", prediction_scale="none")
+    assert "too high" not in said(stated) and "give their own ends" not in said(stated)
+
+
+def test_labels_in_other_words_are_named_beside_the_verdict(labeled):
+    ratings, predictions = labeled
+    results = validate(ratings, predictions.replace("Bad", "Negative"), task="category")
+    assert "40% of its labels are none of the raters'" in results.finding.sentence
+
+
 @pytest.mark.parametrize(
     ("values", "scale", "expected"),
     [
@@ -37,6 +63,11 @@ def test_a_shift_shows_as_bias(stars, shift):
         ([1, 2, 3, 4, 5] * 50 + [99], (1, 5), True),
         ((3 + BELL).clip(1, 5) + 1, (1, 5), True),
         ([1, 2, 3, 4, 5], (1, 7), False),
+        ([3, 4, 5], (1, 5), True),
+        ([1] + [2, 3, 4, 5] * 50, (1, 7), False),
+        (5 + 0.4 * BELL, (1, 7), True),
+        ((3 + BELL).clip(1, 5), (1, 7), False),
+        ([2, 5, 9], (0, 100), False),
         (range(11), (1, 7), False),
         ([0, 1], (1, 5), False),
         (BELL.clip(-2, 2) + 1, (-2, 2), True),

@@ -52,6 +52,14 @@ def test_repeated_rows_and_other_columns_change_nothing(stars):
     assert "The column source is no model's" in said(results)
 
 
+def test_a_column_of_ids_is_no_model(stars):
+    ratings, predictions = stars
+    predictions = predictions.rename(columns={"m": "class_id"})
+    results = validate(ratings, predictions.assign(ID=range(60), doc_id=range(60), rank=range(60)))
+    assert results.verdicts["model"].tolist() == ["class_id", "rank"]
+    assert "The column doc_id is no model's, since it holds ids" in said(results)
+
+
 def test_each_column_answers_the_question_that_it_names(stars):
     ratings, predictions = stars
     flipped = ratings.assign(question="anger", value=6 - ratings["value"])
