@@ -21,6 +21,7 @@ from crowdval.assembly.loading import load_study
 from crowdval.jobs.analyze import analyze
 from crowdval.jobs.build_items import build_items
 from crowdval.simulation.arrivals import recruit
+from crowdval.tasks.comparing.answers import Compared
 from crowdval.tasks.comparing.checks import sides
 from crowdval.tasks.comparing.contrasts import GroupContrasts
 from crowdval.tasks.comparing.positions import REACH, fit_positions, standard_errors
@@ -35,6 +36,8 @@ class Design:
 
     Attributes:
         seen: How many items a rater sees, counting each time.
+        groups: The share of raters in each rater group. The groups get equal weight.
+        stay: Draws the share of their pages that so many raters answer.
         spread: Draws the positions of so many items within their groups.
     """
 
@@ -45,6 +48,8 @@ class Design:
     quirk: float = 0.0
     seen: int = 60
     anonymous: bool = False
+    groups: tuple[float, ...] = ()
+    stay: Callable[[np.random.Generator, int], np.ndarray] = lambda _, n: np.ones(n)
     spread: Callable[[np.random.Generator, int], np.ndarray] = np.random.Generator.standard_normal
 
 
@@ -60,22 +65,48 @@ DESIGNS = {
     "heavy-tails": Design(60, 30, spread=lambda rng, n: 0.7 * rng.standard_t(3, n)),
     "extremes": Design(60, 30, spread=lambda rng, n: np.r_[5, 5, -5, -5, rng.normal(size=n - 4)]),
     "equal": Design(60, 30, spread=lambda _, n: np.zeros(n)),
+    "lopsided": Design(
+        100,
+        60,
+        taste=0.3,
+        seen=240,
+        groups=(0.6, 0.25, 0.15),
+        stay=lambda rng, n: rng.beta(0.7, 2, n),
+        spread=lambda rng, n: rng.exponential(size=n),
+    ),
 }
+DEFAULTS = {
+    "pairs": Design(179, 135, groups=(1 / 3,) * 3),
+    "best-worst": Design(179, 81, seen=80, groups=(1 / 3,) * 3),
+}
+
+
+def simulated_study(
+    task: str, design: Design, truth: np.ndarray, rng: np.random.Generator
+) -> tuple[Compared, np.ndarray | None]:
+    """Draw the answers, and give the weights of the rater groups."""
+    pages, likings = design.seen // SLOTS[task], {"taste": design.taste, "quirk": design.quirk}
+    answers = draw(task, truth, design.raters, pages, rng, design.careless, **likings)
+    stay = np.repeat(design.stay(rng, design.raters), pages)
+    answers = answers.where(np.tile(np.arange(pages), design.raters) < stay * pages)
+    if design.anonymous:
+        return replace(answers, rater=None), None
+    if not design.groups:
+        return answers, None
+    group = np.searchsorted(np.cumsum(design.groups), (answers.rater + 0.5) / design.raters)
+    return replace(answers, group=group), np.full(len(design.groups), 1 / len(design.groups))
 
 
 def calibration(task: str, name: str, runs: str = "1200", seed: str = "2") -> None:
     """Print the coverage of intervals and the level of tests, in SIMULATED studies."""
-    rng, design = np.random.default_rng(int(seed)), DESIGNS[name]
-    group, pages, found = np.arange(design.items) % 2, design.seen // SLOTS[task], []
-    likings = {"taste": design.taste, "quirk": design.quirk}
+    design = DEFAULTS[task] if name == "default" else DESIGNS[name]
+    rng, group, found = np.random.default_rng(int(seed)), np.arange(design.items) % 2, []
     for run in range(int(runs)):
         gap = run % 2  # Every other study has a true difference.
         truth = design.spread(rng, design.items)
         truth = rng.permutation(truth) + gap * group
-        answers = draw(task, truth, design.raters, pages, rng, design.careless, **likings)
-        if design.anonymous:
-            answers = replace(answers, rater=None)
-        fit = fit_positions(answers)
+        answers, shares = simulated_study(task, design, truth, rng)
+        fit = fit_positions(answers, shares)
         covered = np.abs(fit.mean - truth + truth.mean()) < REACH * standard_errors(answers, fit)
         tested = GroupContrasts(answers, fit, group).difference(1, 0)
         low, high = tested.interval()

@@ -85,7 +85,7 @@ def command(
     click.echo(
         f"Simulated {result.participants:,} raters: {result.complete:,} complete, "
         f"{result.excluded:,} excluded, {result.unfinished:,} dropped out{full}.\n"
-        f"They rated {result.items_rated:,} items in {result.seconds:.1f} s, with a median wait "
-        f"of {1000 * result.median_wait:.0f} ms a page.\n"
+        f"They answered {result.items_rated:,} pages in {result.seconds:.1f} s, with a median "
+        f"wait of {1000 * result.median_wait:.0f} ms a page.\n"
         f"Stored in {result.database}. Next: crowdval analyze --study {study} --simulated"
     )

@@ -43,7 +43,8 @@ def read_ratings(
     if not scales.given:
         raise CrowdvalError(
             f"{origin_of(source).name} needs --scale, such as --scale 1:7: a guessed scale would "
-            "move the neutral point. If the answers are categories, use --task category instead."
+            "move the neutral point. If the answers are not on a scale, use --task category, "
+            "intrusion, pairs or best-worst instead."
         )
     spans = {(scale.low, scale.high) for scale in scales.given.values()}
     wording = replace(wording, lowest=min(low for low, _ in spans))

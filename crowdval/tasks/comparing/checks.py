@@ -1,18 +1,21 @@
-"""Checks on the answers: split-half reliability, and any preference for a place on the page."""
+"""Checks on the answers: their reliability, opposed raters, and a favored place on the page."""
 
 import math
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 from scipy.stats import rankdata
 
 from crowdval.analysis.frames import Row
 from crowdval.analysis.inference import (
+    ALPHA,
     TINY,
     Estimate,
     Flags,
     Floats,
     TooLittleData,
+    benjamini_hochberg,
     holm,
     ratio,
     sums,
@@ -66,6 +69,21 @@ def split_half(answers: Compared, seed: int) -> dict[str, float]:
     pearson, spearman = pd.DataFrame(found).mean()
     whole = 2 * pearson / (1 + pearson) if pearson > 0 else math.nan  # Spearman and Brown's
     return {"split_half": pearson, "split_half_spearman": spearman, "split_half_whole": whole}
+
+
+def opposed_raters(answers: Compared, positions: Positions) -> Flags:
+    """Find the raters who pick against the positions more steadily than guessing would.
+
+    A page's lead is the position of its best less that of its worst. Under guessing it has a mean
+    of 0, and twice the variance of the page's positions. Each rater's total gets a one-sided
+    z-test, at a false discovery rate of 5%.
+    """
+    if answers.rater is None:
+        return np.zeros(0, bool)
+    places = positions.mean[answers.shown]
+    lead = sums(answers.rater, (answers.points * places).sum(axis=0))
+    variance = sums(answers.rater, 2 * places.var(axis=0, ddof=1))
+    return benjamini_hochberg(ndtr(ratio(lead, np.sqrt(variance)))) < ALPHA
 
 
 def sides(answers: Compared, positions: Positions, picks: list[str]) -> pd.DataFrame:

@@ -128,6 +128,8 @@ def with_items_for_places(
                 "code means a tie, name it with --unsure."
             )
         return table, []
+    if all(normalize_name(text) in names for slot in slots for text in table[slot].categories):
+        return table, []  # The items themselves are called A and B, and a pick is written "a".
     for pick in picks:
         items = table[pick]
         for name, slot in zip(names, slots, strict=True):

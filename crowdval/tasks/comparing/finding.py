@@ -83,7 +83,8 @@ def _groups(tests: pd.DataFrame) -> tuple[str, list[str]]:
         ]
     sentences = [
         f"Raters put the {high} items above the {low} ones, {size}.",
-        f"At that distance, an attentive rater picks the higher item {expit(gap):.0%} of the time.",
+        f"Of two items {figure(gap)} apart, an attentive rater picks the higher {expit(gap):.0%} "
+        "of the time.",
     ]
     if len(tests) > 1:
         sentences.append(f"Pairs of item groups that clearly differ: {len(clear)} of {len(tests)}.")
@@ -94,10 +95,14 @@ def _order(scores: pd.DataFrame, measures: Mapping[Any, Any]) -> str:
     items, half = count(len(scores), "item"), measures["split_half"]["value"]
     top, bottom = map(quoted, scores["display"].iloc[[0, -1]])
     ends = f"{top} highest and {bottom} lowest"
+    # With a handful of items, their split-half correlation is erratic or does not exist.
+    are_apart = scores["ci_low"].iloc[0] > scores["ci_high"].iloc[-1]
     if pd.isna(half):
-        return f"The answers put {ends} of {items}, but are too few to tell how reliable that is."
+        if are_apart:
+            return f"Raters put {ends} of {items}; the two 95% intervals do not overlap."
+        return f"These answers cannot tell the order of the {items}: all the intervals overlap."
     reliability = f"split-half reliability {figure(half)}"
-    if not measures["split_half_whole"]["value"] >= _RELIABLE:
+    if not (are_apart and measures["split_half_whole"]["value"] >= _RELIABLE):
         return f"These answers do not give a reliable order of the {items} ({reliability})."
     return f"Raters put {ends} of {items} ({reliability})."
 
@@ -105,10 +110,13 @@ def _order(scores: pd.DataFrame, measures: Mapping[Any, Any]) -> str:
 def _careless(raters: pd.DataFrame) -> list[str]:
     sentences = []
     if careless := int((raters["careless_probability"] > 0.5).sum()):
-        sentences.append(
+        text = (
             f"Raters who probably picked at random, or against the others: {careless:,} of "
             f"{len(raters):,}. Their answers count for less; raters.csv lists them."
         )
+        if opposed := int(raters["opposed"].sum()):
+            text += f" Too steadily against the others to be guessing: {opposed:,}."
+        sentences.append(text)
     if 0 < len(raters) < _FEW_RATERS:
         sentences.append(
             f"With only {count(len(raters), 'rater')}, the results say little about other people."

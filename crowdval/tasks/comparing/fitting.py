@@ -202,7 +202,10 @@ class ChoiceFit:
         evidence = total(np.log(chance / by_luck))
         own_pull = old**2 * total((self.surprise**2 * self.doubts).sum(axis=0))
         evidence -= self.attentive * own_pull
-        evidence += (slope**2 * variance - (old - 1) ** 2 / prior + np.log(variance / prior)) / 2
+        # The best sharpness must stay in its range, or picking in reverse would count as attention.
+        step = np.clip(old + slope * variance, *_SHARPNESS_RANGE) - old
+        evidence += slope * step - step**2 / variance / 2
+        evidence += (np.log(variance / prior) - (old - 1) ** 2 / prior) / 2
         self.attentive = np.maximum(expit(evidence - logit(self.careless)), 1e-6)
 
         # Sharpness averages 1 in each rater group. That fixes the scale, and favors no group.

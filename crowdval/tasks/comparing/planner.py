@@ -19,12 +19,17 @@ from crowdval.tasks.comparing.positions import REACH, fit_positions, standard_er
 from crowdval.tasks.comparing.statistics import analyze_comparisons
 from crowdval.tasks.comparing.truth import ChoiceModel, draw_picks
 from crowdval.tasks.trial_planner import StudyTrial, TrialPlanner
+from crowdval.vocabulary import CONSERVATIVE, LIBERAL
 
 _DEFAULT_EFFECT = 0.5
+_REFERENCES = CONSERVATIVE, LIBERAL
 
 
 class ComparingPlanner(TrialPlanner):
-    """Plans for the items' positions, and for the gap between the two largest item groups."""
+    """Plans for the items' positions, and for the gap between two item groups.
+
+    They are the conservative and liberal references if there are any, and else the two largest.
+    """
 
     question = "the items' positions"
     largest_effect = 10.0
@@ -33,7 +38,8 @@ class ComparingPlanner(TrialPlanner):
     def __init__(self, study: Study, picks: Sequence[str], runs: int, seed: int) -> None:
         super().__init__(study, runs, seed)
         sizes = Counter(item.item_group for item in study.items)
-        self._groups = [name for name, size in sizes.most_common() if name and size > 1][:2]
+        groups = [name for name, size in sizes.most_common() if name and size > 1]
+        self._groups = list(_REFERENCES) if set(_REFERENCES) <= set(groups) else groups[:2]
         self._codes = np.array([list(sizes).index(item.item_group) for item in study.items])
         self._compared = [list(sizes).index(name) for name in self._groups]
         self._picks = picks

@@ -10,12 +10,12 @@ import pandas as pd
 from crowdval.analysis.agreement import spearman_interval, spearman_within_themes
 from crowdval.analysis.dataset import Dataset
 from crowdval.analysis.frames import ALL, THEIR_KIND, THESE_ITEMS, Row, adjusted, tidy
-from crowdval.analysis.inference import Estimate, TooLittleData, one_thread
+from crowdval.analysis.inference import Estimate, Flags, TooLittleData, one_thread
 from crowdval.analysis.labels import encode
 from crowdval.analysis.options import Options
 from crowdval.analysis.sample import unrated_caution
 from crowdval.tasks.comparing.answers import Compared
-from crowdval.tasks.comparing.checks import correlation, sides, split_half
+from crowdval.tasks.comparing.checks import correlation, opposed_raters, sides, split_half
 from crowdval.tasks.comparing.contrasts import GroupContrasts
 from crowdval.tasks.comparing.encoding import Encoded, encode_comparisons
 from crowdval.tasks.comparing.finding import state_finding
@@ -24,6 +24,7 @@ from crowdval.tasks.results import TableResults
 from crowdval.vocabulary import EXTREME_SCORE, UNSTATED, Balance
 
 _DISSENT = 0.25  # of a rater group, who seem careless only beside the other groups
+_CAMP = 0.2  # of the answers, from raters who pick against the others
 _FEW_ATTENTIVE = 0.6
 _NO_AGREEMENT, _WEAK_AGREEMENT = 0.1, 1 / 3  # split-half correlations
 
@@ -37,19 +38,10 @@ def analyze_comparisons(dataset: Dataset, picks: Sequence[str], options: Options
     answers, own_fits = encoded.answers, _fit_rater_groups(encoded)
     positions = fit_positions(answers, encoded.shares)
     cautions, halves = unrated_caution(encoded.unrated, None), split_half(answers, options.seed)
-    if dissenting := _dissenting_group(encoded, positions, own_fits):
+    opposed = opposed_raters(answers, positions)
+    if reason := _reason_to_count_alike(encoded, positions, own_fits, opposed, halves):
         positions = fit_positions(answers, encoded.shares, weigh_raters=False)
-        cautions.append(
-            f"The {dissenting} raters agree among themselves but not with the others, so no rater "
-            "was taken for careless. One line may not suit these items: see "
-            "rater_group_positions.csv."
-        )
-    elif _has_no_majority(answers, positions, halves["split_half"]):
-        positions = fit_positions(answers, encoded.shares, weigh_raters=False)
-        cautions.append(
-            "The raters share too little of an order to tell who was careless, so all count alike. "
-            "They may have guessed, or hold opposite views."
-        )
+        cautions.append(reason)
     group_means, tests = _compare_item_groups(encoded, positions)
     frames = {
         "item_scores": _scores(encoded.items, answers, positions),
@@ -58,7 +50,7 @@ def analyze_comparisons(dataset: Dataset, picks: Sequence[str], options: Options
         "agreement": _agreement(encoded, positions, own_fits, halves, options.seed),
         "sides": sides(answers, positions, list(picks)),
         "rater_group_positions": _rater_group_positions(encoded, own_fits),
-        "raters": _raters(encoded, positions),
+        "raters": _raters(encoded, positions, opposed),
         "unrated_items": tidy("unrated_items", encoded.unrated),
         "sample": encoded.sample,
     }
@@ -78,8 +70,9 @@ def _notes(encoded: Encoded, asked: Balance) -> list[str]:
             f"Answers from raters in no weighted group ({weightless:,}) do not count; --balance "
             "none counts them."
         )
-    if asked != "none" and encoded.shares is None:
-        notes.append("The raters are not in several groups, so the balance is none.")
+    if encoded.shares is None:
+        if asked != "none" and set(encoded.raters.groups) != {UNSTATED}:
+            notes.append("The raters are not in several groups, so the balance is none.")
     elif asked == "downsample":
         notes.append("Dropping comparisons could part the items, so the balance is equal instead.")
     return notes
@@ -92,6 +85,39 @@ def _fit_rater_groups(encoded: Encoded) -> _GroupFits:
     return {code: (part, fit_positions(part)) for code, part in parts.items()}
 
 
+def _reason_to_count_alike(
+    encoded: Encoded,
+    fit: Positions,
+    own_fits: _GroupFits,
+    opposed: Flags,
+    halves: Mapping[str, float],
+) -> str:
+    """Say why weighing the raters would discard a real view, or make an order of a few of them."""
+    rater = encoded.answers.rater
+    if rater is None:
+        return ""
+    if dissenting := _dissenting_group(encoded, fit, own_fits):
+        return (
+            f"The {dissenting} raters agree among themselves but not with the others, so no rater "
+            "was taken for careless. One line may not suit these items: see "
+            "rater_group_positions.csv."
+        )
+    if opposed[rater].mean() >= _CAMP:
+        return (
+            f"The raters fall into two camps: at least {opposed.sum():,} of "
+            f"{len(np.unique(rater)):,} pick in the opposite order from the others. They may hold "
+            "another view, or have misread the question. The positions average both camps, and "
+            "take nobody for careless; raters.csv says who is opposed."
+        )
+    many_careless = fit.attentive[rater].mean() < _FEW_ATTENTIVE
+    if halves["split_half"] < (_WEAK_AGREEMENT if many_careless else _NO_AGREEMENT):
+        return (
+            "The raters share too little of an order to tell who was careless, so all count alike. "
+            "They may have guessed, or hold opposite views."
+        )
+    return ""
+
+
 def _dissenting_group(encoded: Encoded, pooled: Positions, own_fits: _GroupFits) -> str:
     """Name a rater group whose shared view would be mistaken for carelessness."""
     for code, (part, own) in own_fits.items():
@@ -100,14 +126,6 @@ def _dissenting_group(encoded: Encoded, pooled: Positions, own_fits: _GroupFits)
             if lost > _DISSENT and own.item_sd > pooled.item_sd / 3:
                 return encoded.raters.groups[code]
     return ""
-
-
-def _has_no_majority(answers: Compared, fit: Positions, between_halves: float) -> bool:
-    """Say whether the model would make an order of a few raters' answers, and discard the rest."""
-    if answers.rater is None:
-        return False
-    many_careless = fit.attentive[answers.rater].mean() < _FEW_ATTENTIVE
-    return between_halves < (_WEAK_AGREEMENT if many_careless else _NO_AGREEMENT)
 
 
 def _scores(items: pd.DataFrame, answers: Compared, positions: Positions) -> pd.DataFrame:
@@ -209,7 +227,7 @@ def _agreement(
     return pd.DataFrame([{"measure": "", "value": np.nan} | common | row for row in rows])
 
 
-def _raters(encoded: Encoded, fit: Positions) -> pd.DataFrame:
+def _raters(encoded: Encoded, fit: Positions, opposed: Flags) -> pd.DataFrame:
     answers = encoded.answers
     rater = np.zeros(0, np.intp) if answers.rater is None else answers.rater
     codes, pages = np.unique(rater, return_counts=True)
@@ -220,6 +238,7 @@ def _raters(encoded: Encoded, fit: Positions) -> pd.DataFrame:
             "rater_group": encoded.raters.table["rater_group"].to_numpy()[codes],
             "n": pages,
             "careless_probability": 1 - fit.attentive[codes],
+            "opposed": opposed[codes],
             "sharpness": fit.sharpness[codes],
             "share_first": first[codes] / pages,
         }

@@ -62,6 +62,11 @@ def test_spellings_of_one_item_are_joined_or_refused(tmp_path):
         report_of(tmp_path, rows + "\nw,tax cut,War,War")
 
 
+def test_one_slip_does_not_turn_items_called_a_and_b_into_places(tmp_path):
+    rows = "left,right,label\nB,A,A\nB,A,A\nA,B,A\nB,A,a"
+    assert counting(report_of(tmp_path, rows)) == {"A": 1, "B": -1}
+
+
 def test_gold_items_in_pairs(tmp_path):
     rows = "rater,left,right,label\nu,a,b,a\nu,b,c,b\nv,b,c,c\nv,a,c,a\nv,b,d,d"
     items = pd.DataFrame({"item": [*"abcd"], "answer": ["best", "", "worst", ""]})

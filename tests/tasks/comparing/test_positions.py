@@ -86,6 +86,33 @@ def test_two_opposite_camps_show_no_gap_and_neither_is_careless(task):
 
 
 @both
+@pytest.mark.parametrize(("against", "is_camp"), [(0, False), (2, False), (13, True)])
+def test_a_steady_minority_is_told_from_guessers(task, against, is_camp):
+    rng, sign = np.random.default_rng(8), np.r_[[-1] * against, [0] * 6, [1] * (34 - against)]
+    truth = np.linspace(-3, 3, 30)
+    results = results_of(as_table(task, draw(task, truth, 40, 50, rng, 0, sign=sign)), task)
+    opposed = results.raters.query("opposed")["participant"].astype(int)
+    assert sorted(opposed) == list(range(against))
+    assert any("two camps: at least 13 of 40" in s for s in results.finding.details) == is_camp
+    assert (results.raters["careless_probability"] > 0.5).sum() == (0 if is_camp else 6 + against)
+
+
+@pytest.mark.parametrize(
+    ("wins", "sentence"),
+    [(80, "Raters put \u201cx\u201d highest"), (53, "These answers cannot tell the order")],
+)
+def test_two_items_are_ordered_by_their_intervals(wins, sentence):
+    rows = "item_1,item_2,value\n" + "x,y,x\ny,x,x\n" * wins + "x,y,y\ny,x,y\n" * (100 - wins)
+    assert results_of(rows, "pairs").finding.sentence.startswith(sentence)
+
+
+def test_guesses_about_a_handful_of_items_are_seldom_called_an_order():
+    rng = np.random.default_rng(9)
+    tables = (as_table("pairs", draw("pairs", np.zeros(4), 20, 6, rng)) for _ in range(20))
+    assert not any("highest" in results_of(table, "pairs").finding.sentence for table in tables)
+
+
+@both
 def test_clicking_on_one_side_is_named(task):
     table = as_table(task, draw(task, np.zeros(20), 10, 20, np.random.default_rng(6), first=50))
     assert "same place on the page was picked" in results_of(table, task).finding.details[-1]

@@ -61,6 +61,12 @@ def test_a_larger_gap_is_easier_to_show(tmp_path, task):
     assert small.power["difference"] < 0.5 < large.power["difference"]
 
 
+def test_a_plan_is_for_the_references_though_other_groups_are_larger(cli, tmp_path):
+    cli("build-items", "--task", "pairs", "--model", "builtin", "--study", tmp_path)
+    printed = cli("plan", "--study", tmp_path, "--runs", 10).output
+    assert "conservative and liberal items differ" in printed
+
+
 def test_best_equal_to_worst_is_asked_again(tmp_path):
     site = Site(write_comparing_study(tmp_path / "study", "best-worst"))
     try:
