@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from crowdval.reporting.figure_files import render
+from crowdval.reporting.figure_files import as_svg, render
 from crowdval.reporting.page import Picture
 
 _MOST_WORKERS = 4
@@ -19,11 +19,15 @@ _MOST_WORKERS = 4
 
 @dataclass(frozen=True)
 class WantedFigure:
-    """A figure's file name, its caption, and a function that draws it and can be pickled."""
+    """A figure's file name, its caption, and a function that draws it and can be pickled.
+
+    `for_phones` draws a narrow form, which is for the page alone.
+    """
 
     name: str
     caption: str
     draw: Callable[[], Figure]
+    for_phones: Callable[[], Figure] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,4 +54,6 @@ def draw_all(wanted: Sequence[WantedFigure]) -> list[Drawn]:
 
 def _draw(wanted: WantedFigure) -> Drawn:
     rendered = render(wanted.draw())
-    return Drawn(wanted.name, Picture(rendered.svg, wanted.caption), rendered.files(wanted.name))
+    narrow = as_svg(wanted.for_phones()) if wanted.for_phones else b""
+    picture = Picture(rendered.svg, wanted.caption, narrow)
+    return Drawn(wanted.name, picture, rendered.files(wanted.name))

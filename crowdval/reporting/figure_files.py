@@ -48,19 +48,23 @@ class Rendered:
 
 def render(figure: Figure) -> Rendered:
     """Draw a figure in each format, its text still text, in fonts that journals accept."""
+    svg, dpi = as_svg(figure), min(_PNG_DPI, _PNG_WIDEST / figure.get_figwidth())
+    with _small_fonts(figure):
+        png = _save(figure, "png", dpi=dpi, pil_kwargs={"compress_level": 1})
+        return Rendered(svg, png, _save(figure, "pdf", metadata={"CreationDate": None}))
 
-    def save(kind: str, **options: Any) -> bytes:
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format=kind, **options)
-        return buffer.getvalue()
 
-    dpi = min(_PNG_DPI, _PNG_WIDEST / figure.get_figwidth())
+def as_svg(figure: Figure) -> bytes:
+    """Draw a figure as SVG alone."""
+    return _save(figure, "svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+
+
+def _save(figure: Figure, kind: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # else one a character
-        svg = save("svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-        with _small_fonts(figure):
-            png = save("png", dpi=dpi, pil_kwargs={"compress_level": 1})
-            return Rendered(svg, png, save("pdf", metadata={"CreationDate": None}))
+        figure.savefig(buffer, format=kind, **options)
+    return buffer.getvalue()
 
 
 @contextmanager

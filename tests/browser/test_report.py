@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from crowdval.jobs.analyze import analyze
@@ -26,3 +27,19 @@ def test_a_report_of_1700_sentences_is_short_accessible_and_fits_paper(new_tab, 
     assert tab.evaluate("document.images[0].width") == 7 * 96  # so that 7 pt prints as 7 pt
     tab.locator("summary").click()
     assert tab.evaluate("document.documentElement.scrollWidth") <= 700  # about A4's printed width
+
+
+@pytest.mark.parametrize(
+    ("task", "rows"),
+    [
+        ("pairs", "item_1,item_2,value\na,b,a\nb,c,b"),
+        ("category", "participant,item,value\nu,a,x\nv,a,x\nu,b,y\nv,b,x"),
+        ("intrusion", "item,value,answer\nt,a,a\nt,b,a\nu,c,c"),
+    ],
+    ids=["pairs", "category", "intrusion"],
+)
+def test_a_phone_gets_a_figure_that_is_hardly_shrunk(new_tab, tmp_path, task, rows):
+    (tmp_path / "answers.csv").write_text(rows)
+    report, tab = analyze(tmp_path / "answers.csv", task=task, output=tmp_path / "out"), new_tab()
+    tab.goto(report.path.as_uri())
+    assert tab.evaluate("document.images[0].width / document.images[0].naturalWidth") > 0.75

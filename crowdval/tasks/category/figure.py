@@ -26,8 +26,13 @@ _BANDS = {
 _GRID_WIDTH, _GAP, _AXIS_ROOM = 210.0, 22.0, 30.0
 
 
-def label_figure(results: TableResults, question: str | None = None) -> Figure:
-    """Draw a row a label: its items by certainty, and a second rater's answers."""
+def label_figure(
+    results: TableResults, question: str | None = None, narrow: bool = False
+) -> Figure:
+    """Draw a row a label: its items by certainty, and a second rater's answers.
+
+    The two stand side by side or, if `narrow`, above each other.
+    """
     name = question or results.finding.question
     counts = results.label_counts
     if name not in set(counts["question"]):
@@ -45,24 +50,42 @@ def label_figure(results: TableResults, question: str | None = None) -> Figure:
         )
     if len(counts) > len(labels):
         note += f" The {len(labels)} commonest of {len(counts)} labels are shown."
-    left = min(max(style.width(label, 8) for label in labels), 110) + 14
-    cell = _GRID_WIDTH / len(labels)
-    is_slanted = max(style.width(label, 7) for label in labels) > cell - 2
+    width, room = (style.NARROW_WIDTH, 62) if narrow else (style.PAGE_WIDTH, 110)
+    names = [style.shorten(label, 8, room) for label in labels]
+    left = max(style.width(name, 8) for name in names) + 14
+    grid_width = width - left - 10 if narrow else _GRID_WIDTH
+    is_slanted = max(style.width(label, 7) for label in labels) > grid_width / len(labels) - 2
+    right = 36 if is_slanted else 10
     headroom = (min(left, 62) if is_slanted else 14) + 16
     high = len(labels) * (30 if len(labels) < 6 else 20)
+    panel = high + headroom + _AXIS_ROOM
     key = {band: style.Look(color, "s") for band, (_, color) in _BANDS.items()}
-    size = style.PAGE_WIDTH, high + headroom + _AXIS_ROOM
-    title = "Labels, and how sure they are" + ("" if name == "category" else f": {name}")
-    sheet = style.Sheet(size, title, key, note, results.simulated)
+    title = "Labels" if narrow else "Labels, and how sure they are"
+    title += "" if name == "category" else f": {name}"
+    if narrow and len(pairs):
+        sheet = style.Sheet((width, panel + high + _AXIS_ROOM), title, key, note, results.simulated)
+        of_bars = sheet.box(left, panel + _AXIS_ROOM, width - left - _GAP, high)
+        of_grid = sheet.box(left, _AXIS_ROOM, width - left - right, high)
+    else:
+        sheet = style.Sheet((width, panel), title, key, note, results.simulated)
+        grid_left = width - _GRID_WIDTH - right if len(pairs) else width
+        of_bars = sheet.box(left, _AXIS_ROOM, grid_left - left - _GAP, high)
+        of_grid = sheet.box(grid_left, _AXIS_ROOM, _GRID_WIDTH, high)
 
-    grid_left = style.PAGE_WIDTH - _GRID_WIDTH - (36 if is_slanted else 10)
-    wide = (grid_left if len(pairs) else style.PAGE_WIDTH) - left - _GAP
-    bars = sheet.figure.add_axes(sheet.box(left, _AXIS_ROOM, wide, high))
+    bars = sheet.figure.add_axes(of_bars)
     _draw_bars(bars, results.item_labels[results.item_labels["question"] == name], labels)
+    _name_rows(bars, names)
     if len(pairs):
-        grid = sheet.figure.add_axes(sheet.box(grid_left, _AXIS_ROOM, _GRID_WIDTH, high))
+        grid = sheet.figure.add_axes(of_grid)
         _draw_grid(grid, pairs, labels, is_slanted)
+        if narrow:
+            _name_rows(grid, names)
     return sheet.figure
+
+
+def _name_rows(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(np.arange(len(names)), names, size=8, color=style.INK, parse_math=False)
+    axes.tick_params(axis="y", length=0)
 
 
 def _draw_bars(axes: Axes, items: pd.DataFrame, labels: list[str]) -> None:
@@ -80,9 +103,6 @@ def _draw_bars(axes: Axes, items: pd.DataFrame, labels: list[str]) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.set_xlabel("Items", size=8, color=style.MUTED)
-    names = [style.shorten(label, 8, 110) for label in labels]
-    axes.set_yticks(rows, names, size=8, color=style.INK, parse_math=False)
-    axes.tick_params(axis="y", length=0)
 
 
 def _draw_grid(axes: Axes, pairs: pd.DataFrame, labels: list[str], is_slanted: bool) -> None:

@@ -44,6 +44,7 @@ def report_files(results: TableResults, dataset: Dataset) -> dict[str, bytes]:
                 f"labels_{place}" if place > 1 else "labels",
                 f"The labels of {name}: their items, and what they are confused with.",
                 partial(label_figure, results, name),
+                partial(label_figure, results, name, narrow=True),
             )
             for place, name in enumerate(questions[:_MOST_FIGURES], 1)
         ]

@@ -67,7 +67,8 @@ def report_files(results: TableResults, dataset: Dataset) -> dict[str, bytes]:
     """Give every file of the report folder."""
     scores = results.item_scores
     draw = partial(positions_figure, scores, results.simulated)
-    figures = draw_all([WantedFigure("positions", "The items, from the highest down.", draw)])
+    caption = "The items, from the highest down."
+    figures = draw_all([WantedFigure("positions", caption, draw, partial(draw, narrow=True))])
     means = grid(
         "Item groups",
         results.group_means,

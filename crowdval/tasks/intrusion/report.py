@@ -34,7 +34,7 @@ _SHARE: dict[str, Cell] = {
 def report_files(results: TableResults, dataset: Dataset) -> dict[str, bytes]:
     """Return every file of the report folder, by its path within it."""
     draw = partial(topics_figure, results.group_means, results.topic_scores, results.simulated)
-    figures = draw_all([WantedFigure("topics", _CAPTION, draw)])
+    figures = draw_all([WantedFigure("topics", _CAPTION, draw, partial(draw, narrow=True))])
     paragraph = methods_paragraph(results, dataset)
     tables = {
         "means": _models(results.group_means),
