@@ -36,6 +36,7 @@ _FIXED_PHRASES = regex.compile(
 )
 _DETERMINERS = words("a an the this that our their its")
 _AFTER_A_VERB = _DETERMINERS | words("his her to")
+_AFTER_A_PARTICIPLE = _AFTER_A_VERB | words("about at during on with")
 _AFTER_A_PLURAL = words("are can could do have may must need of should were will would")
 _USUAL_PLURALS = words("""
     adults banks bonds caps ceilings changes children controls cuts families farmers hikes hours
@@ -116,7 +117,8 @@ class NameSearch:
 
     def _places_of(self, word: str) -> Iterator[Span]:
         """Yield where a word stands alone, or is run together with others as in "RepLee"."""
-        stem, ending = regex.escape(word).replace("'", "'?"), ""
+        stem = regex.escape(word).replace("'", "'?")
+        ending = r"(?:(?<=\b[Tt]he \p{L}+)s)?"  # A family, as in "the Jordans".
         if not _is_ordinary(word, self._language) or self._language == "de":
             ending = "(?:s|S\\b)?"
         if self._language not in (ENGLISH, "de") and len(word) >= _LONG_NAME:
@@ -201,6 +203,8 @@ class NameSearch:
             is_repeated = self._text.count(self._text[start:stop]) > 1
             is_likely_a_verb = is_repeated and following not in _AFTER_A_PLURAL
             is_verb = is_verb or is_likely_a_verb or following in _AFTER_A_VERB
+        if after.endswith("ing"):  # "Rogers speaking at", but not "Price gouging is".
+            is_verb = is_verb or self._word_after(stop + 1 + len(after)) in _AFTER_A_PARTICIPLE
         opens = _SENTENCE_START.search(self._text[:start]) is not None
         return opens and after.islower() and not is_verb
 

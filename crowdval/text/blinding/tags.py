@@ -55,6 +55,8 @@ _US_TAGS = regex.compile(
     | (?<![\w&/.-]){_LETTER}(?<!Rep|REP){_DASH}{_STATE}(?:\.(?=[,;)]|\ \p{{Ll}}))?{_DISTRICT}
     # Lee, D-San Jose, said
     | (?<=\p{{Lu}}[\p{{L}}.]+,\ )[DR]{_DASH}(?!Day)(?:\p{{Lu}}[\p{{L}}.]+\ ?){{1,3}}(?=[,;.)])
+    # Lee, R-Channahon said
+    | (?<=\p{{Lu}}[\p{{L}}.]+,\ )[DR]-(?!Day)\p{{Lu}}\p{{Ll}}+
     # What a German transcript notes of the benches
     | \((?:Beifall|Zurufe?|Heiterkeit|Lachen|Widerspruch)\ (?:bei|von|vom|de[rs])[^()]{{0,300}}\)
     """,
