@@ -42,7 +42,8 @@ class Page:
 
     def text(self, element_id: str) -> str:
         """Give the text of the element with this id, or "" if there is none."""
-        start = re.search(rf"""\sid=["']{re.escape(element_id)}["'][^>]*>""", self.source)
+        # A pattern that opens with plain letters is found many times faster than one with \s.
+        start = re.search(rf"""id=(?<=\sid=)["']{re.escape(element_id)}["'][^>]*>""", self.source)
         if start is None:
             return ""
         name = self.source[self.source.rfind("<", 0, start.start()) + 1 : start.end()].split()[0]

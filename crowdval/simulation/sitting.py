@@ -102,7 +102,8 @@ class Sitting:
             while page.kind not in (*EXITS, until):
                 if page.kind == "item" and self._items_seen == self.person.leaves_after:
                     return
-                time.sleep(self._pause)
+                if self._pause:  # Even a sleep of 0 gives up the processor.
+                    time.sleep(self._pause)
                 page = self.page = self._answer(page)
         finally:
             self._browser.close()
