@@ -7,11 +7,16 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+PACKED = {
+    "crowdval": "crowdval",
+    "models": "crowdval/data/models",
+    "survey_templates": "crowdval/data/survey_templates",
+}
 
 
 def run(folder, *arguments):
     command = [sys.executable, "-P", ROOT / "tests" / "without_extras.py", *arguments]
-    environment = os.environ | {"PYTHONPATH": str(folder / "site")}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(folder / "site"), str(ROOT)])}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
@@ -22,15 +27,27 @@ def test_the_demo_runs_from_a_wheel_without_the_train_extra(tmp_path):
     with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
         wheel.extractall(tmp_path / "site")
     assert {path.name.partition("-")[0] for path in (tmp_path / "site").iterdir()} == {"crowdval"}
+    for source, packed in PACKED.items():
+        files = [path for path in (ROOT / source).rglob("*.*") if "__pycache__" not in path.parts]
+        shipped = [tmp_path / "site" / packed / path.relative_to(ROOT / source) for path in files]
+        assert shipped
+        assert [path for path in shipped if not path.exists()] == []
     done = run(tmp_path, "demo", "--participants", "12")
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith(str(tmp_path / "site"))
     assert (tmp_path / "crowdval-demo" / "report" / "report.html").exists()
 
 
-@pytest.mark.parametrize("arguments", [["train", "speeches.csv"], ["demo", "--train"]])
-def test_a_missing_extra_answers_with_the_command_that_installs_it(tmp_path, arguments):
+@pytest.mark.parametrize(
+    ("arguments", "extra"),
+    [
+        (["train", "speeches.csv"], "train"),
+        (["demo", "--train"], "train"),
+        (["evaluate", "speeches.csv", "--encoder", "folder"], "encoders"),
+    ],
+)
+def test_a_missing_extra_answers_with_the_command_that_installs_it(tmp_path, arguments, extra):
     done = run(tmp_path, *arguments)
     assert done.returncode == 1
     assert done.stderr.count("\n") == 1
-    assert 'pip install "crowdval[train]"' in done.stderr
+    assert f'pip install "crowdval[{extra}]"' in done.stderr

@@ -1,5 +1,6 @@
 """crowdval evaluate"""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -109,6 +110,9 @@ def command(**options: Any) -> None:
     Example:
       crowdval evaluate speeches.csv --label-column party --score-column nominate
     """
+    # Asked first, since this extra includes the other one that evaluate needs.
+    if options["encoder"] and not find_spec("transformers"):
+        raise ModuleNotFoundError(name="transformers")
     from crowdval.jobs.evaluate import evaluate
 
     with progress_bars() as progress:
