@@ -119,6 +119,21 @@ def test_the_finding_gives_the_coefficients_and_names_the_model_that_it_uses(wor
     assert "These estimates use gpt, the first model" in details(result)
 
 
+def test_a_useless_model_gets_no_credit_for_the_users_strata(world):
+    corpus, ratings = world
+    corpus = corpus[["item"]].assign(constant=3, stratum=corpus["gpt"])
+    assert estimates(ratings, corpus).loc[("all", "mean", "corrected"), "ratings_saved"] == 0
+
+
+def test_a_model_helps_the_groups_where_strata_have_done_its_work_for_the_whole(world):
+    corpus, ratings = world
+    coarse = corpus["gpt"].clip(lower=3)
+    corpus = corpus.drop(columns="year").assign(gpt=coarse, stratum=coarse)
+    se = estimates(ratings, corpus, by="party")["se"]
+    assert se["all", "mean", "corrected"] == se["all", "mean", "crowd"]
+    assert se["D - R", "mean", "corrected"] < 0.75 * se["D - R", "mean", "crowd"]
+
+
 def test_unequal_probabilities_weight_the_crowds_mean(world):
     corpus, ratings = world
     chance = np.where(corpus["party"] == "R", 0.4, 0.1)

@@ -8,7 +8,7 @@ import pandas as pd
 from crowdval.analysis.estimates.evidence import is_comparison
 from crowdval.analysis.estimates.plot import MOST_ROWS, draw_estimates
 from crowdval.analysis.estimates.sentences import QuestionEstimates
-from crowdval.analysis.estimates.table import OWN_SCALE
+from crowdval.analysis.estimates.table import OWN_SCALE, made_the_strata
 from crowdval.reporting import cells
 from crowdval.reporting.drawing import WantedFigure
 from crowdval.reporting.page import Grid, folded
@@ -78,7 +78,9 @@ def _grid(result: QuestionEstimates, caption: str, rows: pd.DataFrame) -> list[G
         if result.sample.crowd.labels:
             names["Label"] = "quantity"
     note = "Under each estimate is its 95% interval. Worth is how many times as many ratings the "
-    note += "crowd alone would need for as narrow a one."
+    note += "crowd alone would need for as narrow a one"
+    is_guided = made_the_strata(result.sample, result.model) and "Model" not in names
+    note += ", in a simple random sample." if is_guided else "."
     if not rows["on_scale"].all():
         note += f" * {cells.sentence(OWN_SCALE)}"
     values: dict[str, cells.Cell] = {

@@ -10,7 +10,7 @@ import pandas as pd
 from crowdval.analysis.estimates.correction import Evidence
 from crowdval.analysis.estimates.draw import BEYOND_CHANCE, imbalance
 from crowdval.analysis.estimates.evidence import is_comparison
-from crowdval.analysis.estimates.table import OWN_SCALE, TOO_FEW, UNUSED
+from crowdval.analysis.estimates.table import OWN_SCALE, TOO_FEW, made_the_strata
 from crowdval.analysis.estimates.targets import WHOLE
 from crowdval.analysis.validation.matching import RatedSample
 from crowdval.reporting.wording import count, figure, quoted
@@ -146,13 +146,16 @@ def _saving(result: QuestionEstimates, best: Record) -> str:
             "a larger corpus, add its unrated rows."
         )
     ratings = len(result.evidence.answers.item)
-    if best["note"] == UNUSED or not best["worth"] >= 1.05:
+    if not best["worth"] >= 1.05:
         return f"{result.model} saved next to no ratings: this rests on the crowd's {ratings:,}."
     alone = result.stated(result.lead("mean")["crowd"], level="")
+    helper, than = result.model, ""
+    if made_the_strata(result.sample, result.model):
+        helper, than = f"{helper}, which also guided the draw,", " from a simple random sample"
     return (
-        f"The {ratings:,} ratings alone say {alone}. With {result.model} they are worth "
-        f"{best['worth']:.1f} times as many, which saved about {_rounded(best['ratings_saved'])} "
-        "ratings."
+        f"The {ratings:,} ratings alone say {alone}. With {helper} they are worth "
+        f"{best['worth']:.1f} times as many{than}, which saved about "
+        f"{_rounded(best['ratings_saved'])} ratings."
     )
 
 

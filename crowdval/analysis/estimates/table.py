@@ -31,6 +31,7 @@ MEAN, NET_WINS = "mean", "net_wins"
 OWN_SCALE = "on the model's own scale, which is not the raters'"
 TOO_FEW = f"fewer than {FEWEST_ITEMS} rated items would carry nearly all of the weight"
 UNUSED = "the model would not narrow the interval, so this is the crowd's estimate"
+IN_THE_DRAW = "this is the crowd's estimate, which has the model's help from the strata of the draw"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +48,29 @@ def estimate_question(
     """Give each model's own figure, the crowd's and the corrected one, for every target."""
     rows: list[dict[str, Any]] = []
     crowds = [from_crowd(own.targets, evidence) for own in wanted]
-    # The strata were made of a model's predictions, so what they gain is the model's doing too.
-    plain = crowds
-    if evidence.draw.strata.any():
-        simple = replace(evidence, draw=evidence.draw.as_if_simple())
-        plain = [from_crowd(own.targets, simple) for own in wanted]
     for model in sample.models:
+        plain = crowds
+        if made_the_strata(sample, model.name):  # so what they gain is its doing too
+            simple = replace(evidence, draw=evidence.draw.as_if_simple())
+            plain = [from_crowd(own.targets, simple) for own in wanted]
         columns = predictor_columns(model.values, sample.row, bool(sample.crowd.labels))
         for own, crowd, unhelped in zip(wanted, crowds, plain, strict=True):
             helped = corrected(own.targets, evidence, columns, crowd)
-            if own.targets.names == [WHOLE] and not helped.uses_model:
-                columns = columns[:, :0]  # or the groups' figures might contradict the whole's
+            # A model that is no help for the whole is not used for groups, whose figures might
+            # contradict it. But strata may have done its work for the whole, and not for groups.
+            is_no_help = not helped.uses_model and not evidence.draw.strata.any()
+            if own.targets.names == [WHOLE] and is_no_help:
+                columns = columns[:, :0]
             rows += _rows(sample, evidence, model, own, crowd, helped, unhelped)
     blank = {"raters": "", "reason": "", "note": ""}
     return pd.DataFrame([blank | row for row in rows], columns=COLUMNS)
+
+
+def made_the_strata(sample: RatedSample, model: str) -> bool:
+    """Say whether a study drew its sample in strata of this model's predictions."""
+    record = sample.predictions.record
+    has_strata = len(sample.predictions.stratum.categories) > 1
+    return record is not None and has_strata and model in record.models[:1]
 
 
 def _rows(
@@ -102,7 +112,8 @@ def _rows(
             if np.isfinite(worth[cell]):
                 saved = (worth[cell] - 1) * n_rated[row] * ratings_each
                 last |= {"worth": worth[cell], "ratings_saved": round(saved)}
-                last["note"] = "" if helped.uses_model else UNUSED
+                if not helped.uses_model:
+                    last["note"] = UNUSED if unhelped is crowd else IN_THE_DRAW
             yield last
 
 

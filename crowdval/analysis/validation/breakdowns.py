@@ -8,13 +8,13 @@ import pandas as pd
 
 from crowdval.analysis.agreement import spearman_interval
 from crowdval.analysis.frames import Row
-from crowdval.analysis.inference import Floats, TooLittleData, sums
+from crowdval.analysis.inference import Estimate, Floats, TooLittleData, sums
 from crowdval.analysis.validation import measures
 from crowdval.analysis.validation.agreement import Agreement, attempt
 from crowdval.analysis.validation.matching import RatedSample
 from crowdval.analysis.validation.models import ModelAnswers
 from crowdval.analysis.validation.scoring import label_counts
-from crowdval.analysis.validation.uncertainty import FEWEST_ITEMS
+from crowdval.analysis.validation.uncertainty import FEWEST_ITEMS, correlation_interval
 
 ITEMS_AN_AUTHOR = 5
 """An author needs so many rated items to count in the correlation over authors."""
@@ -158,6 +158,8 @@ def over_authors(agreement: Agreement, model: ModelAnswers) -> Iterator[Row]:
         x, y = (means[name].to_numpy().round(9) for name in ("model_mean", "crowd_mean"))
         rho = measures.spearman(x, y, np.full(len(means), 1 / len(means)))[0]
         low, high = spearman_interval(rho, len(means))
+        if np.isnan(low):  # A few authors may well be in the same order by luck.
+            low, high = correlation_interval(Estimate(rho, 0, np.inf), len(means))
         return {"value": rho, "ci_low": low, "ci_high": high, "n_items": len(means)}
 
     if "model_mean" in means and len(means) >= _FEWEST_AUTHORS:

@@ -52,6 +52,16 @@ def test_repeated_rows_and_other_columns_change_nothing(stars):
     assert "The column source is no model's" in said(results)
 
 
+def test_a_no_break_space_makes_no_new_author(stars):
+    ratings, predictions = stars
+    authors = [f"guest {point}" for point in predictions["m"]]
+    authors[0] = authors[0].replace(" ", "\xa0")
+    results = validate(ratings, predictions.assign(author=authors))
+    assert results.by_author["author"].nunique() == 5
+    assert measures(results)["spearman_over_authors"] == pytest.approx(1)
+    assert 0 < measures(results, column="ci_low")["spearman_over_authors"] < 0.5
+
+
 def test_a_column_of_ids_is_no_model(stars):
     ratings, predictions = stars
     predictions = predictions.rename(columns={"m": "class_id"})
