@@ -1,7 +1,8 @@
 """Measure pairs and best-worst, for docs/figures/comparisons.md.
 
 python -m analysis.comparing_figures PART
-PART: calibration TASK DESIGN [RUNS SEED] | million TASK [ITEMS RATERS] | server | movies FOLDER
+PART: calibration TASK DESIGN [RUNS SEED] | million TASK [ITEMS RATERS] | movies FOLDER
+DESIGN is `default`, or a key of `DESIGNS`.
 `movies` needs crowd-kit, and the folder of movie_pairs.csv.
 """
 
@@ -17,16 +18,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from crowdval.assembly.loading import load_study
 from crowdval.jobs.analyze import analyze
-from crowdval.jobs.build_items import build_items
-from crowdval.simulation.arrivals import recruit
 from crowdval.tasks.comparing.answers import Compared
-from crowdval.tasks.comparing.checks import sides
+from crowdval.tasks.comparing.checks import opposed_raters, reason_to_count_alike, sides, split_half
 from crowdval.tasks.comparing.contrasts import GroupContrasts
 from crowdval.tasks.comparing.positions import REACH, fit_positions, standard_errors
-from tests.servers import Server, cpu_seconds
-from tests.simulation.scenarios import REAL, seat
 from tests.tasks.comparing.simulated import PICKS, SLOTS, as_table, draw
 
 
@@ -106,7 +102,9 @@ def calibration(task: str, name: str, runs: str = "1200", seed: str = "2") -> No
         truth = design.spread(rng, design.items)
         truth = rng.permutation(truth) + gap * group
         answers, shares = simulated_study(task, design, truth, rng)
-        fit = fit_positions(answers, shares)
+        fit, half = fit_positions(answers, shares), split_half(answers, run, 8)["split_half"]
+        if reason_to_count_alike(answers, fit, opposed_raters(answers, fit), half):
+            fit = fit_positions(answers, shares, weigh_raters=False)
         covered = np.abs(fit.mean - truth + truth.mean()) < REACH * standard_errors(answers, fit)
         tested = GroupContrasts(answers, fit, group).difference(1, 0)
         low, high = tested.interval()
@@ -135,24 +133,6 @@ def million(task: str, items: str = "20000", raters: str = "20000") -> None:
     print(f"{task}: {used.ru_utime + used.ru_stime:.0f} CPU seconds, {used.ru_maxrss // 1024} MB")
 
 
-def server() -> None:
-    """Print the server's CPU for a page of each task, beside a Likert page's."""
-    for task in ("likert", *SLOTS):
-        with TemporaryDirectory() as folder:
-            study = load_study(build_items(folder, model="builtin", task=task).path.parent)
-            with Server(study.folder) as running:
-                raters, used = seat(study, recruit(study, 12, id_prefix=REAL), running), 0.0
-                for rater in raters[:2]:  # to warm it up
-                    rater.go()
-                for rater in raters[2:]:
-                    rater.go("item")
-                    before = cpu_seconds(running.processes())
-                    rater.go("debrief")
-                    used += cpu_seconds(running.processes()) - before
-        pages = len(raters[2:]) * (study.pages_each + study.settings.attention_checks)
-        print(f"{task}: {1000 * used / pages:.2f} CPU ms a page", flush=True)
-
-
 def movies(folder: str) -> None:
     """Set the positions and their time beside crowd-kit's noisy Bradley-Terry."""
     from crowdkit.aggregation import NoisyBradleyTerry
@@ -175,5 +155,5 @@ def movies(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"calibration": calibration, "million": million, "movies": movies, "server": server}
+    parts = {"calibration": calibration, "million": million, "movies": movies}
     parts[sys.argv[1]](*sys.argv[2:])

@@ -27,6 +27,9 @@ from crowdval.tasks.comparing.positions import Positions
 ONE_SLOT = "every pick is in one slot, as if the file were sorted"
 
 _FEWEST_PAGES = 10  # to make anything of that
+_CAMP = 0.2  # of the answers, from raters who pick against the others
+_FEW_ATTENTIVE = 0.6
+_NO_AGREEMENT, _WEAK_AGREEMENT = 0.1, 1 / 3  # split-half correlations
 _MOST_SPLITS, _FEWEST_SPLITS = 100, 5
 _PAGES_TO_SPLIT = 2_000_000  # in all splits together
 _FEWEST_ITEMS = 4
@@ -42,7 +45,7 @@ def correlation(x: Floats, y: Floats, ranked: bool = False) -> float:
     return float(np.corrcoef(rankdata(x), rankdata(y))[0, 1] if ranked else np.corrcoef(x, y)[0, 1])
 
 
-def split_half(answers: Compared, seed: int) -> dict[str, float]:
+def split_half(answers: Compared, seed: int, most: int = _MOST_SPLITS) -> dict[str, float]:
     """Correlate the counting scores of two random halves (Kiritchenko and Mohammad 2017).
 
     Raters are split where they are known, and otherwise the answers to each set of items.
@@ -58,7 +61,7 @@ def split_half(answers: Compared, seed: int) -> dict[str, float]:
         unit, sets = np.arange(len(answers)), pd.DataFrame(np.sort(answers.shown, axis=0).T)
         kind = sets.groupby(list(sets.columns)).ngroup().to_numpy(float)
     points, times, found = answers.by_item(answers.points), answers.times_shown, []
-    for _ in range(int(np.clip(_PAGES_TO_SPLIT // len(answers), _FEWEST_SPLITS, _MOST_SPLITS))):
+    for _ in range(int(np.clip(_PAGES_TO_SPLIT // len(answers), _FEWEST_SPLITS, most))):
         place = np.empty(len(kind), np.intp)
         place[np.argsort(kind + rng.random(len(kind)))] = np.arange(len(kind))
         in_half: Flags = (place % 2 == rng.integers(2, size=len(kind))[place // 2])[unit]
@@ -84,6 +87,29 @@ def opposed_raters(answers: Compared, positions: Positions) -> Flags:
     lead = sums(answers.rater, (answers.points * places).sum(axis=0))
     variance = sums(answers.rater, 2 * places.var(axis=0, ddof=1))
     return benjamini_hochberg(ndtr(ratio(lead, np.sqrt(variance)))) < ALPHA
+
+
+def reason_to_count_alike(
+    answers: Compared, fit: Positions, opposed: Flags, between_halves: float
+) -> str:
+    """Say why weighing the raters would discard a real view, or make an order of a few of them."""
+    rater = answers.rater
+    if rater is None:
+        return ""
+    if opposed[rater].mean() >= _CAMP:
+        return (
+            f"The raters fall into two camps: at least {opposed.sum():,} of "
+            f"{len(np.unique(rater)):,} pick in the opposite order from the others. They may hold "
+            "another view, or have misread the question. The positions average both camps, and "
+            "take nobody for careless; raters.csv says who is opposed."
+        )
+    many_careless = fit.attentive[rater].mean() < _FEW_ATTENTIVE
+    if between_halves < (_WEAK_AGREEMENT if many_careless else _NO_AGREEMENT):
+        return (
+            "The raters share too little of an order to tell who was careless, so all count alike. "
+            "They may have guessed, or hold opposite views."
+        )
+    return ""
 
 
 def sides(answers: Compared, positions: Positions, picks: list[str]) -> pd.DataFrame:

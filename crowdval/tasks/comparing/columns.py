@@ -10,11 +10,11 @@ import pandas as pd
 from crowdval.analysis.inference import Flags, Integers
 from crowdval.analysis.readers import spelling
 from crowdval.analysis.readers.answers import Wording
-from crowdval.analysis.readers.columns import TextColumns, chosen, respell, stacked, where
+from crowdval.analysis.readers.columns import TextColumns, chosen, respell, spelled, stacked, where
 from crowdval.analysis.readers.sheet import AnswerSheet, Column, without
 from crowdval.analysis.readers.texts import is_gap
 from crowdval.errors import CrowdvalError
-from crowdval.reporting.wording import listed
+from crowdval.reporting.wording import count, listed
 from crowdval.tables import normalize_name
 from crowdval.tasks.analyst import FileOptions
 from crowdval.tasks.comparing.pages import BEST, WORST, item_columns
@@ -39,9 +39,10 @@ def shown_columns(sheet: AnswerSheet, options: FileOptions, task: str, slots: in
             columns = columns or [column for name in names if (column := sheet.usual([name]))]
     if len(columns) not in ((2,) if slots == 2 else range(3, _MOST_SLOTS + 1)):
         raise CrowdvalError(
-            f"{sheet.source} has {len(columns)} columns of items shown, but the task {task} needs "
-            f"{listed(item_columns(slots))}; give --item-column for each (among "
-            f"{listed((c.name for c in sheet.shown or sheet.columns), 12)}), or another --task."
+            f"{sheet.source} has {count(len(columns), 'column')} of items shown, but the task "
+            f"{task} needs {listed(item_columns(slots))}; give --item-column for each "
+            f"(among {listed((c.name for c in sheet.shown or sheet.columns), 12)}), or another "
+            "--task."
         )
     return columns
 
@@ -153,7 +154,9 @@ def with_one_spelling(
     def loosely(name: str) -> Integers:
         return np.take([loose[text] for text in table[name].categories], table[name].codes)
 
-    cells = [stacked([table["participant"]] * len(slots)), stacked([table[s] for s in slots])]
+    # A rater meets an item many times, so only a page with both shows that two spellings differ.
+    pages = spelled(np.tile(np.arange(len(table)), len(slots)), list(map(str, range(len(table)))))
+    cells = [pages, stacked([table[slot] for slot in slots])]
     long = TextColumns(
         table.source, ["participant", "item"], cells, np.tile(table.rows, len(slots))
     )

@@ -15,7 +15,13 @@ from crowdval.analysis.labels import encode
 from crowdval.analysis.options import Options
 from crowdval.analysis.sample import unrated_caution
 from crowdval.tasks.comparing.answers import Compared
-from crowdval.tasks.comparing.checks import correlation, opposed_raters, sides, split_half
+from crowdval.tasks.comparing.checks import (
+    correlation,
+    opposed_raters,
+    reason_to_count_alike,
+    sides,
+    split_half,
+)
 from crowdval.tasks.comparing.contrasts import GroupContrasts
 from crowdval.tasks.comparing.encoding import Encoded, encode_comparisons
 from crowdval.tasks.comparing.finding import state_finding
@@ -24,9 +30,6 @@ from crowdval.tasks.results import TableResults
 from crowdval.vocabulary import EXTREME_SCORE, UNSTATED, Balance
 
 _DISSENT = 0.25  # of a rater group, who seem careless only beside the other groups
-_CAMP = 0.2  # of the answers, from raters who pick against the others
-_FEW_ATTENTIVE = 0.6
-_NO_AGREEMENT, _WEAK_AGREEMENT = 0.1, 1 / 3  # split-half correlations
 
 _GroupFits = dict[int, tuple[Compared, Positions]]
 
@@ -39,7 +42,8 @@ def analyze_comparisons(dataset: Dataset, picks: Sequence[str], options: Options
     positions = fit_positions(answers, encoded.shares)
     cautions, halves = unrated_caution(encoded.unrated, None), split_half(answers, options.seed)
     opposed = opposed_raters(answers, positions)
-    if reason := _reason_to_count_alike(encoded, positions, own_fits, opposed, halves):
+    reason = _dissenting_group(encoded, positions, own_fits)
+    if reason := reason or reason_to_count_alike(answers, positions, opposed, halves["split_half"]):
         positions = fit_positions(answers, encoded.shares, weigh_raters=False)
         cautions.append(reason)
     group_means, tests = _compare_item_groups(encoded, positions)
@@ -85,46 +89,17 @@ def _fit_rater_groups(encoded: Encoded) -> _GroupFits:
     return {code: (part, fit_positions(part)) for code, part in parts.items()}
 
 
-def _reason_to_count_alike(
-    encoded: Encoded,
-    fit: Positions,
-    own_fits: _GroupFits,
-    opposed: Flags,
-    halves: Mapping[str, float],
-) -> str:
-    """Say why weighing the raters would discard a real view, or make an order of a few of them."""
-    rater = encoded.answers.rater
-    if rater is None:
-        return ""
-    if dissenting := _dissenting_group(encoded, fit, own_fits):
-        return (
-            f"The {dissenting} raters agree among themselves but not with the others, so no rater "
-            "was taken for careless. One line may not suit these items: see "
-            "rater_group_positions.csv."
-        )
-    if opposed[rater].mean() >= _CAMP:
-        return (
-            f"The raters fall into two camps: at least {opposed.sum():,} of "
-            f"{len(np.unique(rater)):,} pick in the opposite order from the others. They may hold "
-            "another view, or have misread the question. The positions average both camps, and "
-            "take nobody for careless; raters.csv says who is opposed."
-        )
-    many_careless = fit.attentive[rater].mean() < _FEW_ATTENTIVE
-    if halves["split_half"] < (_WEAK_AGREEMENT if many_careless else _NO_AGREEMENT):
-        return (
-            "The raters share too little of an order to tell who was careless, so all count alike. "
-            "They may have guessed, or hold opposite views."
-        )
-    return ""
-
-
 def _dissenting_group(encoded: Encoded, pooled: Positions, own_fits: _GroupFits) -> str:
-    """Name a rater group whose shared view would be mistaken for carelessness."""
+    """Tell of a rater group whose shared view would be mistaken for carelessness."""
     for code, (part, own) in own_fits.items():
         if part.rater is not None:
             lost = own.attentive[part.rater].mean() - pooled.attentive[part.rater].mean()
             if lost > _DISSENT and own.item_sd > pooled.item_sd / 3:
-                return encoded.raters.groups[code]
+                return (
+                    f"The {encoded.raters.groups[code]} raters agree among themselves but not with "
+                    "the others, so no rater was taken for careless. One line may not suit these "
+                    "items: see rater_group_positions.csv."
+                )
     return ""
 
 

@@ -59,7 +59,8 @@ def test_spellings_of_one_item_are_joined_or_refused(tmp_path):
     rows = "rater,left,right,label\nu,tax\xa0cut,war,tax cut\nv,tax cut,war,WAR.\nv,war,tax cut,war"
     assert counting(report_of(tmp_path, rows)) == {"tax cut": -1 / 3, "war": 1 / 3}
     with pytest.raises(CrowdvalError, match="row 5: the item 'War' may be a slip for 'war'"):
-        report_of(tmp_path, rows + "\nw,tax cut,War,War")
+        report_of(tmp_path, rows + "\nv,tax cut,War,War")
+    assert set(counting(report_of(tmp_path, "left,right,label\nUS,us,us"))) == {"US", "us"}
 
 
 def test_one_slip_does_not_turn_items_called_a_and_b_into_places(tmp_path):
