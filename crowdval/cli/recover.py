@@ -12,7 +12,8 @@ from crowdval.cli._options import study_option
 def command(study: Path) -> None:
     """Put study.toml and items.csv back as they were last served.
 
-    They are read from the study's database. The files that they replace are kept beside them.
+    They are read from the study's database, with a sample's predictions.csv. The files that they
+    replace are kept beside them.
 
     \b
     Example:

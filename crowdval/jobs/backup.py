@@ -1,11 +1,15 @@
 """Copy a live database safely."""
 
+import warnings
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from crowdval.errors import CrowdvalError
+from crowdval.errors import CrowdvalError, CrowdvalWarning
 from crowdval.store.backup import copy_database
+from crowdval.store.served_files import served_files
+from crowdval.study.folder import PREDICTIONS_FILE
+from crowdval.study.origin import read_origin
 
 BACKUPS_FOLDER = "backups"
 
@@ -37,4 +41,17 @@ def backup(study: str | Path = "instance", *, output: str | Path | None = None) 
         )
     if path.resolve().parent == Path(study).resolve() and path.stem in {"survey", "simulated"}:
         raise CrowdvalError(f"{path} is part of the study; choose another output.")
-    return Backup(path, copy_database(Path(study), path))
+    participants = copy_database(Path(study), path)
+    _warn_if_no_predictions(Path(study))
+    return Backup(path, participants)
+
+
+def _warn_if_no_predictions(folder: Path) -> None:
+    origin = read_origin(folder)
+    if origin and origin.sample and PREDICTIONS_FILE not in served_files(folder):
+        warnings.warn(
+            f"The backup lacks {PREDICTIONS_FILE}, which the analysis needs, because the study was "
+            f"served without it; put it in {folder}, restart `crowdval serve` and back up again.",
+            CrowdvalWarning,
+            stacklevel=3,
+        )

@@ -10,6 +10,8 @@ from crowdval.tables import write_atomically
 def recover(study: str | Path = "instance") -> dict[Path, Path | None]:
     """Write ``study.toml``, ``items.csv`` and ``items.json`` from the study's database.
 
+    A sample's ``predictions.csv`` is written too, as it was at the first rating.
+
     Returns:
         Each file that was missing or different, and where what it replaced was kept.
     """

@@ -26,11 +26,12 @@ from crowdval.store.schema import (
     stored_answers,
     stored_items,
 )
-from crowdval.store.served_files import store_files
+from crowdval.store.served_files import store_files, store_predictions
 from crowdval.store.usable import IS_REAL
 from crowdval.study import Item, Study
-from crowdval.study.folder import ITEMS_FILE, SETTINGS_FILE
+from crowdval.study.folder import ITEMS_FILE, PREDICTIONS_FILE, SETTINGS_FILE
 from crowdval.study.items import split_choices
+from crowdval.study.origin import ORIGIN_FILE
 from crowdval.study.settings import Settings
 from crowdval.study.settings_file import key_name, own_keys
 from crowdval.vocabulary import NO_GROUP
@@ -125,10 +126,13 @@ def refuse_changed_meaning(connection: Connection, study: Study, simulated: bool
         raise CrowdvalError(change)
     if change:
         database = "" if connection.dialect.name == "sqlite" else f" and a new {URL_VARIABLE}"
+        files = f"{SETTINGS_FILE} and {ITEMS_FILE}"
+        if (study.folder / PREDICTIONS_FILE).exists():
+            files = f"{ORIGIN_FILE}, {PREDICTIONS_FILE}, {files}"
         raise CrowdvalError(
             f"{change} Real ratings exist, so change it back, or let `crowdval recover` do it. "
             "To run a changed study, as after a "
-            f"pilot, copy {SETTINGS_FILE} and {ITEMS_FILE} to a new folder, edit them there, and "
+            f"pilot, copy {files} to a new folder, edit them there, and "
             f"use `--study NEW_FOLDER`{database}. If the ratings are your own trials, "
             "`crowdval erase` them."
         )
@@ -152,6 +156,8 @@ def install(
         write_note(connection, EDITION, edition := secrets.token_hex(8))
     write_note(connection, "served", _state(study))
     store_files(connection, study.folder)
+    if not simulated:
+        store_predictions(connection, study.folder, _has_ratings(connection))
     item_ids = _store_items(connection, study)
     _restart_stranded(connection, study, item_ids, check_answers)
     consent = study.settings.consent
