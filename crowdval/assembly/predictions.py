@@ -14,7 +14,6 @@ from crowdval.analysis.validation.options import ValidationOptions
 from crowdval.analysis.validation.predictions import (
     DESIGN,
     Predictions,
-    numbers_in,
     read_predictions,
 )
 from crowdval.assembly.archive_reading import archived_file
@@ -22,9 +21,9 @@ from crowdval.errors import CrowdvalError
 from crowdval.reporting.wording import count
 from crowdval.study.folder import PREDICTIONS_FILE
 from crowdval.study.origin import SampleRecord
-from crowdval.tables import TableOrigin, normalize_name, origin_of, table_bytes
+from crowdval.tables import TableOrigin, normalize_name, origin_of
 
-_FEW_VALUES = 50  # so few different texts are groups, however small the corpus
+_RESTORE = "`crowdval recover` restores it in a study that was served."
 
 
 def find_predictions(
@@ -35,21 +34,22 @@ def find_predictions(
     Where there are both, the table adds its models and columns to the study's units.
     """
     named = [*options.by, *(formula_columns(options.formula) if options.formula else ())]
-    found = [_read_own(home, record)] if record else []
+    found = [read_own_predictions(home, record)] if record else []
     if given is not None:
         found.append(read_predictions(given, named))
     return replace(reduce(_joined, found), random_sample=options.random_sample)
 
 
-def _read_own(home: Path, record: SampleRecord) -> Predictions:
+def read_own_predictions(home: Path, record: SampleRecord) -> Predictions:
+    """Read the predictions of a sampled study's folder or archive."""
     with archived_file(home, PREDICTIONS_FILE) as path:
         if not path.is_file():
-            raise NothingToValidateError(f"{PREDICTIONS_FILE} is missing; restore it.")
+            raise NothingToValidateError(f"{PREDICTIONS_FILE} is missing; {_RESTORE}")
         own = read_predictions(origin_of(path), record=record)
     if len(own) != record.units:
         raise NothingToValidateError(
             f"{PREDICTIONS_FILE} has {count(len(own), 'row')}, but the corpus had "
-            f"{count(record.units, record.unit)}; restore it."
+            f"{count(record.units, record.unit)}; {_RESTORE}"
         )
     return own
 
@@ -76,24 +76,3 @@ def _joined(own: Predictions, added: Predictions) -> Predictions:
         columns=own.columns | moved(added.columns),
         notes=(*own.notes, *added.notes, note),
     )
-
-
-def archived_predictions(folder: Path, record: SampleRecord) -> bytes:
-    """Give a study's predictions without the columns that name its documents or its authors.
-
-    Those are no use to ``--by`` or ``--formula``, and may lead to a person or a text.
-    """
-    own = _read_own(folder, record)
-
-    def is_kept(header: str, cells: pd.Categorical) -> bool:
-        if header in own.models or normalize_name(header) in DESIGN:
-            return True
-        words, values = normalize_name(header).split("_"), len(cells.categories)
-        if words == ["file"] or ("name" in words and 2 * values > len(own.author.categories) > 1):
-            return False
-        is_a_quantity = words[-1] != "id" and np.isfinite(numbers_in(cells)).mean() > 0.5
-        return bool(is_a_quantity) or values <= max(_FEW_VALUES, record.documents // 2)
-
-    kept = {header: cells for header, cells in own.columns.items() if is_kept(header, cells)}
-    columns = [own.item.tolist(), *(cells.tolist() for cells in kept.values())]
-    return table_bytes(["item", *kept], zip(*columns, strict=True))

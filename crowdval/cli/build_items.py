@@ -40,7 +40,7 @@ _WIDEST = 50
     "--labels",
     default="",
     metavar="'A|B|C'",
-    help="The answers of the task category. For a sample's likert scale, a label a point.",
+    help="The answers of the task category. For a sample's likert scale, one label for each point.",
 )
 @model_option
 @click.option("--from", "source", type=_FILE, help="Use your own table of items.")
@@ -104,7 +104,7 @@ _WIDEST = 50
     type=click.IntRange(1, 100),
     default=5,
     show_default=True,
-    help="Intruders a topic.",
+    help="Intruders for each topic.",
 )
 @click.option(
     "--preset",
@@ -126,14 +126,22 @@ _WIDEST = 50
     flag_value=10,
     default=0,
     metavar="[N]",
-    help="Add N terms a theme (10 if not given) from the whole range of lean.",
+    help="Add N terms for each theme (10 if not given) from the whole range of lean.",
 )
 @click.option(
-    "--nearest", type=_COUNT, default=10, show_default=True, help="Words nearest each context."
+    "--nearest",
+    type=_COUNT,
+    default=10,
+    show_default=True,
+    help="Words nearest each theme's context vector.",
 )
 @click.option("--neighbors", type=_COUNT, help="Draw this many of those.  [default: all]")
-@click.option("--per-side", type=_COUNT, help="References a side.  [default: all listed; 5 mined]")
-@click.option("--controls", type=_COUNT, help="Control words a theme.  [default: as --nearest]")
+@click.option(
+    "--per-side", type=_COUNT, help="Reference words for each side.  [default: all listed; 5 mined]"
+)
+@click.option(
+    "--controls", type=_COUNT, help="Control words for each theme.  [default: as --nearest]"
+)
 @click.option(
     "--vocabulary",
     type=click.IntRange(1),

@@ -35,6 +35,13 @@ from crowdval.reporting.wording import count
     is_flag=True,
     help="Write a replication archive instead: ratings, participants, items, codebook, settings.",
 )
+@click.option(
+    "--keep-column",
+    "keep_columns",
+    metavar="NAME",
+    multiple=True,
+    help="In a sample's archive, publish this column of the corpus though it may identify someone.",
+)
 @simulated_option
 def command(
     study: Path,
@@ -43,6 +50,7 @@ def command(
     with_ids: bool,
     payments: bool,
     archive: bool,
+    keep_columns: tuple[str, ...],
     simulated: bool,
 ) -> None:
     """Write the ratings table, one row an answer, with raters under pseudonyms.
@@ -55,6 +63,8 @@ def command(
       crowdval export --archive -o replication.zip
     """
     kind = "simulated " if simulated else ""
+    if keep_columns and not archive:
+        raise CrowdvalError("--keep-column is for an archive; add --archive.")
     if archive:
         from crowdval.jobs.archive import write_archive
 
@@ -62,7 +72,7 @@ def command(
             raise CrowdvalError(
                 "An archive is for publishing; leave out --with-ids and --payments."
             )
-        path = write_archive(study, output, simulated=simulated)
+        path = write_archive(study, output, simulated=simulated, keep_columns=keep_columns)
         click.echo(f"Wrote the {kind}replication archive to {path}.")
         return
     from crowdval.jobs.export import export

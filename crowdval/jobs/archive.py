@@ -1,5 +1,6 @@
 """Write a replication archive: what a reader needs to get every number of a study again."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from crowdval.assembly.archive import archive_contents, zipped
@@ -16,8 +17,22 @@ from crowdval.tables import write_atomically
 from crowdval.tables.guard import check_output
 
 
-def write_archive(study: str | Path, output: str | Path, *, simulated: bool = False) -> Path:
-    """Write a study's archive as a ``.zip`` file or, if `output` has no ending, as a folder."""
+def write_archive(
+    study: str | Path,
+    output: str | Path,
+    *,
+    simulated: bool = False,
+    keep_columns: str | Sequence[str] = (),
+) -> Path:
+    """Write a study's archive as a ``.zip`` file or, if `output` has no ending, as a folder.
+
+    Args:
+        study: The study folder.
+        output: The file or folder to write.
+        simulated: Whether to take a rehearsal's ratings.
+        keep_columns: Columns of a sampled corpus to publish though they may identify someone.
+            Without ``author`` among them, authors are given as codes.
+    """
     loaded, path = load_study(study), Path(output)
     if path.suffix.lower() not in {".zip", ""}:
         raise CrowdvalError(f"{path}: an archive is a zip file; end its name in .zip.")
@@ -25,7 +40,8 @@ def write_archive(study: str | Path, output: str | Path, *, simulated: bool = Fa
         check_output(path, what="an archive", endings=[".zip"], is_same_kind=is_archive)
     if simulated and holds_real_ratings(path):
         raise CrowdvalError(f"{path} holds real ratings; give the rehearsal's another name.")
-    contents = archive_contents(loaded, simulated)
+    keep = [keep_columns] if isinstance(keep_columns, str) else keep_columns
+    contents = archive_contents(loaded, simulated, keep)
     if holds_real_ratings(path) and not shares_a_rater(path, contents[PARTICIPANTS]):
         raise CrowdvalError(
             f"{path} holds the ratings of another study; delete it, or choose another name."

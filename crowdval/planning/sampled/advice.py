@@ -35,7 +35,7 @@ def advice(plan: SamplePlan) -> str:
             within = " within the budget" if plan.budget else ""
             text = f"No sample{within} has {goal}; the suggested one comes closest."
     if then.items != plan.current.items:
-        text += f" To draw it, run `crowdval build-items` again with --size {then.items}."
+        text += f" To draw it, repeat your `build-items --sample` command with --size {then.items}."
     return text
 
 

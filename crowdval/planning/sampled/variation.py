@@ -18,7 +18,6 @@ from crowdval.planning.sampled.precision import Variation
 from crowdval.study import Study
 from crowdval.tasks import task_of
 from crowdval.tasks.rater_model import RaterModel
-from crowdval.tasks.validated import without_item_scores
 
 USUAL_CORRELATION = 0.6
 """Between the model and the crowd. For labels, the accuracy lies this far from chance toward 1."""
@@ -66,6 +65,8 @@ def _with_model(
 
 def from_pilot(pilot: Study, dataset: Dataset) -> Variation:
     """Measure a pilot's answers to its main question, against its first model."""
+    from crowdval.tasks.validated import without_item_scores  # It loads matplotlib, which is slow.
+
     record, options = dataset.study.sample if dataset.study else None, ValidationOptions()
     if not (record and record.models):
         raise CrowdvalError(

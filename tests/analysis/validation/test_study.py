@@ -48,7 +48,7 @@ def test_the_archive_gives_every_number_and_holds_no_unsampled_text(study, tmp_p
     assert report.sentence.startswith("[Simulated ratings.]")
     assert any("which also guided the draw" in line for line in report.results.finding.details)
     assert "From 120 documents we drew 24 at random" in report.methods
-    path = crowdval.write_archive(study, tmp_path / "archive.zip", simulated=True)
+    path = crowdval.write_archive(study, tmp_path / "a.zip", simulated=True, keep_columns="author")
     again = analyze(path, by="city").results
     assert again.finding == report.results.finding
     assert {"validation", "estimates", "by_author"} <= set(again.frames)
