@@ -217,6 +217,9 @@ class _Search:
         self.per_level = ratings / levels
         # A factor with one level, or with one rating a level, has no variance of its own to find.
         self.highest = self._position(np.where((levels > 1) & (levels < ratings), _HUGE, 0.0))
+        # The criterion's rounding error grows with the ratings. A search for a smaller gradient
+        # would try dozens of steps whose gain it cannot see.
+        self.tolerance = 1e-6 * ratings**0.5
         self._solved: dict[bytes, _Solution] = {}
 
     def _position(self, ratios: Floats) -> Floats:
@@ -244,9 +247,9 @@ class _Search:
             jac=True,
             method="L-BFGS-B",
             bounds=[(0.0, float(highest)) for highest in self.highest],
-            options={"ftol": 1e-14, "gtol": 1e-6},
+            options={"ftol": 1e-14, "gtol": self.tolerance},
         )
-        return np.where(found.x > 1e-6, found.x, 0.0)
+        return np.where(found.x > self.tolerance, found.x, 0.0)
 
     def shifts(self, position: Floats) -> Floats:
         """Differentiate the gradient and the covariance around the optimum."""
