@@ -43,9 +43,9 @@ def write_studies(size):
 
 
 def write_live_study(size, url):
-    """Make the default study in `instance`, with room for 150 x `size` raters."""
+    """Make the default study in `instance`, with room for 90 x `size` raters."""
     cv.build_items()
-    set_keys("instance", ratings_per_group=9 * size, public_url=url)
+    set_keys("instance", ratings_per_group=6 * size, public_url=url)
 
 
 def set_keys(study, **values):

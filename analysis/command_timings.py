@@ -210,7 +210,7 @@ class Bench:
         """Send raters from the mock through the survey, then stop the server."""
         self.run("prolific publish")
         (offer,), study = self.prolific.studies, load_study("instance")
-        rows = [self.prolific.arrive(offer) for _ in range(150 * self.size)]
+        rows = [self.prolific.arrive(offer) for _ in range(90 * self.size)]
         population = Population(study)
         crowd = [
             Person(
