@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import tee
 from random import Random
 
 from crowdval.errors import CrowdvalError
 from crowdval.reporting.wording import listed
-from crowdval.study.items import Item
+from crowdval.study.items import MAX_ITEMS, Item
 from crowdval.tasks.intrusion.topics import TOP, Topic
 from crowdval.vocabulary import GOLD, word_family
 
@@ -43,6 +44,11 @@ def intrusion_items(
     """
     if intruders < 1:
         raise CrowdvalError(f"--intruders is {intruders}; give 1 or more.")
+    if (tested := len(only or topics)) * intruders > MAX_ITEMS:
+        raise CrowdvalError(
+            f"{tested:,} topics with {intruders} intruders each are over the limit of "
+            f"{MAX_ITEMS:,} items; lower --intruders, or test fewer topics."
+        )
     models = defaultdict(list)
     for topic in topics:
         models[topic.model].append(topic)
@@ -95,9 +101,10 @@ def _draw(
     parts = {
         part for word in _distinct(topic.words)[:SHOWN] for part in word_family(word, language)
     }
-    sources = [rng.sample(words, len(words)) for words in rng.sample(others, len(others))]
+    # A topic's words are shuffled only once it is reached: of many topics, few ever are.
+    shuffled = (rng.sample(words, len(words)) for words in rng.sample(others, len(others)))
     drawn: list[str] = []
-    for turn in range(TOP):
+    for turn, sources in enumerate(tee(shuffled, TOP)):
         for word in (words[turn] for words in sources if turn < len(words)):
             family = word_family(word, language)
             if word.casefold() in probable or family in families or not parts.isdisjoint(family):

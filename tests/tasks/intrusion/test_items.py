@@ -117,6 +117,11 @@ def test_an_answer_that_is_not_among_the_options_gets_one_line(cli, tmp_path):
     assert len(output.splitlines()) == 1
 
 
+def test_more_items_than_a_study_holds_are_refused_at_once(tmp_path):
+    with pytest.raises(CrowdvalError, match="5000 intruders each are over the limit of 20,000"):
+        build_items(tmp_path, topics=topic_table(), intruders=5000)
+
+
 def test_items_without_options_leave_no_study_behind(tmp_path):
     with pytest.raises(CrowdvalError, match="has 0 options"):
         import_items(pd.DataFrame({"item": ["a"]}), tmp_path, task="intrusion")
