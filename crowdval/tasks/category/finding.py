@@ -12,6 +12,7 @@ from crowdval.analysis.nominal import THESE_RATERS
 from crowdval.analysis.sample import unrated_caution
 from crowdval.reporting.wording import count, figure, listed, quoted
 from crowdval.tasks.category.question import LabeledQuestion
+from crowdval.tasks.category.trust import FEWEST_GOLD_TO_CALIBRATE
 
 SURE, LIKELY = 0.9, 0.7
 """The probabilities that divide items into sure, likely and doubtful ones."""
@@ -71,8 +72,10 @@ def state_finding(
             sure = int((labeled["probability"] >= SURE).sum())
             sentence += (
                 f" The consensus is at least {SURE:.0%} sure of {sure:,} of the "
-                f"{count(len(labeled), 'item')}."
+                f"{count(len(labeled), 'item')}"
             )
+            is_checked = (labeled["answer"] != "").sum() >= FEWEST_GOLD_TO_CALIBRATE
+            sentence += "." if is_checked else ", unless raters share their mistakes."
     details = [
         *_labels(labeled),
         *_confused(own["confusions"]),

@@ -182,6 +182,15 @@ def test_the_probability_allows_for_items_that_mislead_their_raters():
     assert chances.max(axis=1).mean() == pytest.approx(right, abs=0.04)
 
 
+@pytest.mark.parametrize(("gold", "is_qualified"), [(0, True), (5, True), (20, False)])
+def test_sureness_that_too_few_gold_items_check_is_qualified(gold, is_qualified):
+    answers, truth = crowd(np.random.default_rng(0), np.full(30, 0.8), items=60)
+    rows = {"participant": answers.rater, "item": answers.item, "value": answers.label}
+    rows["answer"] = np.where(answers.item < gold, truth[answers.item].astype(str), "")
+    finding = crowdval.analyze(pd.DataFrame(rows), task="category", write=False).results.finding
+    assert finding.sentence.endswith("unless raters share their mistakes.") == is_qualified
+
+
 def test_gold_items_lower_the_probabilities_of_a_misled_crowd_and_change_no_label():
     rng = np.random.default_rng(0)
     answers, seeming = crowd(rng, np.full(30, 0.8), items=1000)
