@@ -29,6 +29,7 @@ ONE_SLOT = "every pick is in one slot, as if the file were sorted"
 _FEWEST_PAGES = 10  # to make anything of that
 _CAMP = 0.2  # of the answers, from raters who pick against the others
 _FEW_ATTENTIVE = 0.6
+_OPPOSED_TOGETHER = -3.0  # a z-score
 _NO_AGREEMENT, _WEAK_AGREEMENT = 0.1, 1 / 3  # split-half correlations
 _MOST_SPLITS, _FEWEST_SPLITS = 100, 5
 _PAGES_TO_SPLIT = 2_000_000  # in all splits together
@@ -74,25 +75,32 @@ def split_half(answers: Compared, seed: int, most: int = _MOST_SPLITS) -> dict[s
     return {"split_half": pearson, "split_half_spearman": spearman, "split_half_whole": whole}
 
 
-def opposed_raters(answers: Compared, positions: Positions) -> Flags:
-    """Find the raters who pick against the positions more steadily than guessing would.
+def opposed_raters(answers: Compared, fit: Positions) -> Flags:
+    """Find the raters who pick against the positions, at a false discovery rate of 5%."""
+    return benjamini_hochberg(ndtr(_leads(answers, fit))) < ALPHA
+
+
+def _leads(answers: Compared, fit: Positions) -> Floats:
+    """Give each rater a z-score for following the positions, against guessing.
 
     A page's lead is the position of its best less that of its worst. Under guessing it has a mean
-    of 0, and twice the variance of the page's positions. Each rater's total gets a one-sided
-    z-test, at a false discovery rate of 5%.
+    of 0, and twice the variance of the page's positions.
     """
     if answers.rater is None:
-        return np.zeros(0, bool)
-    places = positions.mean[answers.shown]
+        return np.zeros(0)
+    places = fit.mean[answers.shown]
     lead = sums(answers.rater, (answers.points * places).sum(axis=0))
-    variance = sums(answers.rater, 2 * places.var(axis=0, ddof=1))
-    return benjamini_hochberg(ndtr(ratio(lead, np.sqrt(variance)))) < ALPHA
+    return ratio(lead, np.sqrt(sums(answers.rater, 2 * places.var(axis=0, ddof=1))))
 
 
 def reason_to_count_alike(
     answers: Compared, fit: Positions, opposed: Flags, between_halves: float
 ) -> str:
-    """Say why weighing the raters would discard a real view, or make an order of a few of them."""
+    """Say why weighing the raters would discard a real view, or make an order of a few of them.
+
+    Counting alike has a price, since careless raters then draw the positions together. So it takes
+    evidence of another view, or agreement that is within the reach of chance.
+    """
     rater = answers.rater
     if rater is None:
         return ""
@@ -103,8 +111,15 @@ def reason_to_count_alike(
             "another view, or have misread the question. The positions average both camps, and "
             "take nobody for careless; raters.csv says who is opposed."
         )
-    many_careless = fit.attentive[rater].mean() < _FEW_ATTENTIVE
-    if between_halves < (_WEAK_AGREEMENT if many_careless else _NO_AGREEMENT):
+    by_chance = 1 / math.sqrt(answers.n_items)  # about the SD of a correlation of nothing
+    lacks_order = between_halves < min(by_chance, _NO_AGREEMENT)
+    if fit.attentive[rater].mean() < _FEW_ATTENTIVE:
+        # Raters with few pages cannot be shown to be opposed one by one, but can together.
+        doubt = 1 - fit.attentive
+        together = np.nansum(doubt * _leads(answers, fit)) / math.sqrt(doubt @ doubt)
+        is_weak = between_halves < min(2 * by_chance, _WEAK_AGREEMENT)
+        lacks_order = is_weak or together < _OPPOSED_TOGETHER
+    if lacks_order:
         return (
             "The raters share too little of an order to tell who was careless, so all count alike. "
             "They may have guessed, or hold opposite views."

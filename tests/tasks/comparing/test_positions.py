@@ -97,6 +97,14 @@ def test_a_steady_minority_is_told_from_guessers(task, against, is_camp):
     assert (results.raters["careless_probability"] > 0.5).sum() == (0 if is_camp else 6 + against)
 
 
+@pytest.mark.parametrize(("careless", "against", "are_alike"), [(0, 240, True), (0.5, 0, False)])
+def test_brief_raters_count_alike_if_opposed_but_not_if_careless(careless, against, are_alike):
+    rng, sign = np.random.default_rng(10), np.where(np.arange(800) < against, -1, 1)
+    answers = draw("pairs", np.linspace(-3, 3, 200), 800, 6, rng, careless, sign=sign)
+    results = results_of(as_table("pairs", answers), "pairs")
+    assert (results.raters["careless_probability"].max() == 0) == are_alike
+
+
 @pytest.mark.parametrize(
     ("wins", "sentence"),
     [(80, "Raters put \u201cx\u201d highest"), (53, "These answers cannot tell the order")],
