@@ -30,6 +30,7 @@ _OF_LABELS = {"accuracy": measures.accuracy, "macro_f1": measures.macro_f1, "kap
 _OF_POINTS = {"spearman": measures.spearman, "bias": measures.bias, "mae": measures.mae}
 _SHARES = ("accuracy", "macro_f1", "precision", "recall", "advantage", "winning_rate")
 _HELD_OUT = ("accuracy", "kappa", "spearman", "mae")
+_FEW_SHOWINGS = 5
 
 
 def main_measure(sample: RatedSample) -> str:
@@ -157,9 +158,13 @@ class Agreement:
         choices, with_rater = ChoiceScorer(pairs, scorer.clusters), pairs.others
         chosen = same_order(pairs, _predicted(scorer, model))
         own = np.where(with_rater == 1, chosen, 1 - chosen)
+        # A rater counts again as one of the others: less so, the more often each item is shown.
+        n_items = len(scorer.sample.row)
+        again = min(_FEW_SHOWINGS * n_items / len(scorer.sample.crowd.item), 1)
         return [
-            with_interval(kind, choices.mean(values), len(scorer.sample.row), choices.size)
-            for kind, values in ((name, with_rater), (name, own), ("difference", own - with_rater))
+            with_interval(name, choices.mean(with_rater, again), n_items, choices.size),
+            with_interval(name, choices.mean(own), n_items, choices.size),
+            with_interval("difference", choices.mean(own - with_rater), n_items, choices.size),
         ]
 
     def alt_test(self, model: ModelAnswers, epsilon: float) -> list[Row]:

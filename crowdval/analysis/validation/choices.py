@@ -51,12 +51,13 @@ class ChoiceScorer:
         own_end = pair_codes(np.concatenate([rater, rater[apart]]), end)
         return rater, end, both, own_end, pair_codes(rater, both)
 
-    def mean(self, values: Floats) -> Estimate:
+    def mean(self, values: Floats, again: float = 0) -> Estimate:
         """Give the mean of one value a preference.
 
         Two preferences go together if they share an item's cluster (Aronow, Samii and Assenova
         2015) or a rater. The squared totals by cluster count the pairs of preferences that share
-        both clusters twice, so those are taken off once.
+        both clusters twice, so those are taken off once. A rater's part is enlarged by the share
+        `again`.
         """
         if not len(values):
             raise TooLittleData("no page has two items with a prediction")
@@ -64,17 +65,22 @@ class ChoiceScorer:
         rater, end, both, own_end, own_both = self._codes
         value = float(weight @ values)
         part = weight * (values - value)
-        at_ends = np.concatenate([part, part[apart]])
+
+        def at_ends(parts: Floats) -> Floats:
+            return np.concatenate([parts, parts[apart]])
 
         def squares(codes: Integers, parts: Floats) -> float:
             return float(np.sum(sums(codes, parts) ** 2))
 
-        share = sums(end, np.concatenate([weight, weight[apart]]))
-        of_items = float(np.sum(sums(end, at_ends) ** 2 / np.maximum(1 - share, 0.25)))
+        share = sums(end, at_ends(weight))
+        of_items = float(np.sum(sums(end, at_ends(part)) ** 2 / np.maximum(1 - share, 0.25)))
         of_items = max(of_items - squares(both[apart], part[apart]), squares(both, part))
-        parts = [(of_items, max(effective_number(share) - 1, 1))]
+        # With G clusters, their own differences show 4/G too small. Half of that is made up above.
+        n_clusters = max(effective_number(share), 2)
+        parts = [(of_items / max(1 - 2 / n_clusters, 0.5), n_clusters - 1)]
         if self.clusters.allows_for_raters:
-            counted = squares(own_end, at_ends) - squares(own_both[apart], part[apart])
+            part = part * (1 + again)
+            counted = squares(own_end, at_ends(part)) - squares(own_both[apart], part[apart])
             n_raters = max(effective_number(sums(rater, weight)), 2)
             shared = (squares(rater, part) * n_raters / (n_raters - 1)) - counted
             parts.append((max(shared, 0), n_raters - 1))

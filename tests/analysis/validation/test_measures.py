@@ -10,6 +10,9 @@ from sklearn.metrics import cohen_kappa_score, f1_score
 
 from crowdval.analysis.validation import measures as formulas
 from crowdval.analysis.validation.agreement import Agreement
+from crowdval.analysis.validation.choices import ChoiceScorer
+from crowdval.analysis.validation.crowd import Preferences
+from crowdval.analysis.validation.uncertainty import Clusters
 from tests.analysis.validation.running import measures, said, validate
 from tests.analysis.validation.worlds import World
 
@@ -64,6 +67,17 @@ def test_intervals_cover_with_few_authors_and_raters(labels):
     runs = [rows(World(items=200, authors=6, raters=6, unequal=True)) for _ in range(150)]
     covered = np.mean([(run["ci_low"] <= truth) & (truth <= run["ci_high"]) for run in runs])
     assert 0.91 < covered < 0.985
+
+
+def test_the_variance_of_choices_is_not_too_small_with_few_authors():
+    rng = np.random.default_rng(0)
+    sample = World(items=400, authors=8).draw(rng, labels=False)
+    winner, loser = rng.integers(400, size=(2, 2_000))
+    alone = np.arange(2_000)
+    scorer = ChoiceScorer(Preferences(winner, loser, alone, alone, alone), Clusters(sample))
+    effects = rng.normal(size=(600, 8))[:, np.asarray(sample.predictions.author)]
+    found = [scorer.mean(own[winner] + own[loser]) for own in effects]
+    assert np.mean([own.se**2 for own in found]) == pytest.approx(4 / 8, rel=0.15)
 
 
 def test_scores_against_plain_pandas(stars):
