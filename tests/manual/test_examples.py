@@ -20,6 +20,7 @@ from tests.servers import Server, write_study
 from tests.tasks.intrusion.studies import topic_table
 
 FIRST_STUDY = commands_in(ROOT / "docs" / "first-study.md")
+CHECKING_LABELS = commands_in(ROOT / "docs" / "checking-labels.md")
 SMALLER = {
     "demo": ["--participants", 12],
     "evaluate": ["--supervision", 8, "--seeds", 1],
@@ -32,6 +33,7 @@ EXAMPLES = sorted(
         arguments
         for page in PAGES
         if page.parent.name != "figures" and "models" not in page.parts[-3:]
+        if page.name != "checking-labels.md"
         for arguments in commands_in(page)
         if arguments[0] not in ("prolific", "serve") and arguments not in FIRST_STUDY
     }
@@ -48,18 +50,17 @@ def rate(url, folder, people):
     return sittings
 
 
-def test_the_first_study_from_corpus_to_archive(tmp_path, monkeypatch, cli, prolific, public):  # noqa: F811
-    monkeypatch.chdir(tmp_path)
-    folder = tmp_path / "instance"
-    write(tmp_path / "speeches.csv", speeches())
+def follow(commands, folder, cli, prolific, public):  # noqa: F811
+    """Run a page's commands in order, with nine people from Prolific. Give what each printed."""
+    printed = {}
     with ExitStack() as stack:
-        for arguments in FIRST_STUDY:
+        for arguments in commands:
             if arguments == ("serve",):
                 server = stack.enter_context(Server(folder))
                 public.app = proxy_to(server.url)
                 continue
-            cli(*arguments, *SMALLER.get(arguments[0], []), input="y\n")
-            if arguments == ("build-items",):
+            printed[arguments] = cli(*arguments, *SMALLER.get(arguments[0], []), input="y\n").stdout
+            if arguments[0] == "build-items":
                 text = (folder / "study.toml").read_text(encoding="utf-8")
                 text = re.sub(r"\[\[[a-z ,]+ [a-z]+\]\]", "filled in", text)
                 text = text.replace('public_url = ""', f'public_url = "{public.url}"')
@@ -73,9 +74,43 @@ def test_the_first_study_from_corpus_to_archive(tmp_path, monkeypatch, cli, prol
                 for row, sitting in zip(rows, rate(server.url, folder, people), strict=True):
                     prolific.submit(row, sitting.page.text("code"))
     assert list(prolific.payments.values()) == [1] * 9
+    return printed
+
+
+def test_the_first_study_from_corpus_to_archive(tmp_path, monkeypatch, cli, prolific, public):  # noqa: F811
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "speeches.csv", speeches())
+    follow(FIRST_STUDY, tmp_path / "instance", cli, prolific, public)
     again = crowdval.analyze("replication.zip", write=False)
     assert again.results.finding == crowdval.analyze(write=False).results.finding
     assert again.dataset.ratings["participant"].nunique() == 9
+
+
+def test_checking_labels_from_spreadsheet_to_sentence(tmp_path, monkeypatch, cli, prolific, public):  # noqa: F811
+    monkeypatch.chdir(tmp_path)
+    labels = ["Economy", "Health", "Security", "Other"]
+    posts = [
+        (
+            f"Post {n} goes on for a few words.",
+            labels[n % 4],
+            f"Jo {n % 30}",
+            "DR"[n % 30 % 2],
+            n % 7,
+        )
+        for n in range(400)
+    ]
+    write_table("posts.xlsx", ["Post", "LLM", "Member", "Party", "Year"], posts)
+    write_table("model.csv", ["item", "LLM"], [(n, post[1]) for n, post in enumerate(posts)])
+    coded = [(who, n, labels[(n + (n % 9 == who)) % 4]) for who in range(3) for n in range(60)]
+    write_table("coded.csv", ["participant", "item", "value"], coded)
+    printed = follow(CHECKING_LABELS, tmp_path / "instance", cli, prolific, public)
+    reports = [text for arguments, text in printed.items() if arguments[0] == "analyze"]
+    assert all("Over the whole corpus of 400" in text for text in reports)
+    own, again = (
+        tmp_path / name / "latex/result.tex" for name in ("instance/report", "replicated")
+    )
+    assert "with a kappa of" in own.read_text("utf-8")
+    assert own.read_bytes() == again.read_bytes()
 
 
 @pytest.fixture(scope="module")
