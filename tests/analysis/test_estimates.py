@@ -115,7 +115,7 @@ def test_the_finding_gives_the_coefficients_and_names_the_model_that_it_uses(wor
     result = report(ratings, corpus.assign(other=corpus["gpt"]), formula="stars ~ party + year")
     rows = result.results.frames["estimates"].set_index(["model", "method", "quantity"])
     slope = rows["estimate"].sort_index()["gpt", "corrected", "party[T.R]"]
-    assert f"Corrected coefficients: party[T.R] {slope:.3f} (95% interval" in details(result)
+    assert f"Corrected coefficients: party[T.R], {slope:.3f} (95% interval" in details(result)
     assert "These estimates use gpt, the first model" in details(result)
 
 
@@ -171,6 +171,9 @@ def test_two_rated_items_tell_nothing_of_their_group_or_its_differences(world):
     corpus.loc[118:130, "party"] = "I"
     rows = estimates(ratings, corpus, by="party").drop("model", level="method")
     assert rows.loc[["I", "D - I", "I - R"], "reason"].str.startswith("cannot tell").all()
+    said = details(report(ratings, corpus, by="party"))
+    assert f"by group: D, {rows.loc[('D', 'mean', 'corrected'), 'estimate']:.2f} (95%" in said
+    assert "difference in mean: D - R, " in said and "too few rated items for 2 of the 3" in said
     told = rows.dropna(subset="estimate")
     assert (told["new_raters_low"] <= told["ci_low"]).all() and len(told) == 8
 

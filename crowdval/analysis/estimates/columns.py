@@ -32,9 +32,10 @@ def as_numbers(name: str, column: pd.Categorical) -> Floats | None:
 
 def as_groups(name: str, column: pd.Categorical) -> pd.Categorical:
     """Sort a column's values, with numbers by size. A blank belongs to no group."""
-    if len(column.categories) > MOST_GROUPS + 1:
+    n_groups = len(column.categories) - ("" in column.categories)
+    if n_groups > MOST_GROUPS:
         raise CrowdvalError(
-            f"The column {quoted(name)} makes {len(column.categories):,} groups, over the limit "
+            f"The column {quoted(name)} makes {n_groups:,} groups, over the limit "
             f"of {MOST_GROUPS:,}; choose one with fewer values."
         )
 

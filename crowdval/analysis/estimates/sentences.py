@@ -16,7 +16,7 @@ from crowdval.analysis.validation.matching import RatedSample
 from crowdval.reporting.wording import count, figure, quoted
 
 Record = dict[Any, Any]
-_MOST_COEFFICIENTS = 3  # in the finding
+_MOST_IN_A_LINE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +41,19 @@ class QuestionEstimates:
     def all_rated(self) -> bool:
         return bool((self.evidence.draw.chance == 1).all())
 
-    def lead(self, kind: str) -> dict[str, Record]:
-        """Give the first model's rows by method, for the first group with this kind of quantity.
-
-        Among labels, they are those of the most common one. There may be none.
-        """
+    def rows(self, kind: str) -> pd.DataFrame:
+        """Give the first model's means or differences; among labels, the most common one's."""
         rows = self.frame[(self.frame["model"] == self.model) & (self.frame["kind"] == kind)]
-        if rows.empty:
-            return {}
-        rows = rows[rows["group"] == rows["group"].iloc[0]]
-        quantity = rows["quantity"].iloc[0]
         if labels := self.sample.crowd.labels:
-            quantity = labels[int(self.evidence.answers.means.sum(axis=0).argmax())]
-        return {row["method"]: row for row in rows[rows["quantity"] == quantity].to_dict("records")}
+            commonest = labels[int(self.evidence.answers.means.sum(axis=0).argmax())]
+            return rows[rows["quantity"] == commonest]
+        return rows
+
+    @property
+    def whole(self) -> dict[str, Record]:
+        """Of those means, the whole corpus's by method. Comparisons have none."""
+        rows = self.rows("mean")
+        return {row["method"]: row for row in rows[rows["group"] == WHOLE].to_dict("records")}
 
     def write(self, value: float, kind: str = "mean") -> str:
         """Write a share as a percentage, a difference of shares in points, or a number."""
@@ -78,23 +78,23 @@ class QuestionEstimates:
 
 
 def headline(result: QuestionEstimates) -> list[str]:
-    """Give the corrected estimate beside the other two, what the model saved, and a difference."""
+    """Give the corrected estimate beside the other two, what the model saved, and the groups."""
     lines = []
-    if rows := result.lead("mean"):
+    if rows := result.whole:
         if math.isnan(rows["corrected"]["estimate"]):
             return [f"No corrected estimate for the corpus: {TOO_FEW}."]
         lines = [_whole(result, rows), _saving(result, rows["corrected"])]
-    if (rows := result.lead("difference")) and not math.isnan(rows["corrected"]["estimate"]):
-        row = rows["corrected"]
-        what = (
-            f"the share of {quoted(row['quantity'])}" if result.sample.crowd.labels else "the mean"
-        )
-        if is_comparison(result.sample.crowd):
-            what = "net wins a showing"
-        lines.append(
-            f"The corrected difference in {what}, {row['group']}, is {result.stated(row)}."
-        )
-    lines += _coefficients(result)
+    means, differences, frame = result.rows("mean"), result.rows("difference"), result.frame
+    what = "net wins a showing" if is_comparison(result.sample.crowd) else "mean"
+    if result.sample.crowd.labels:
+        what = f"share of {quoted(means['quantity'].iloc[0])}"
+    slopes = frame[(frame["model"] == result.model) & (frame["kind"] == "coefficient")]
+    slopes = slopes[~slopes["quantity"].str.endswith("Intercept")]
+    lines += [
+        *_in_a_line(result, f"Corrected {what} by group", means[means["group"] != WHOLE], "group"),
+        *_in_a_line(result, f"Corrected difference in {what}", differences, "group"),
+        *_in_a_line(result, "Corrected coefficients", slopes, "quantity"),
+    ]
     if lines and len(result.sample.models) > 1 and not result.all_rated:
         lines.append(
             f"These estimates use {result.model}, the first model. estimates.csv has the others'."
@@ -102,17 +102,19 @@ def headline(result: QuestionEstimates) -> list[str]:
     return lines or [f"The report has corrected estimates for the corpus of {result.corpus}."]
 
 
-def _coefficients(result: QuestionEstimates) -> list[str]:
-    rows = result.frame
-    rows = rows[(rows["kind"] == "coefficient") & (rows["method"] == "corrected")]
-    rows = rows[(rows["model"] == result.model) & ~rows["quantity"].str.endswith("Intercept")]
-    stated = [
-        f"{row['quantity']} {'cannot be told' if row['reason'] else result.stated(row)}"
-        for row in rows.head(_MOST_COEFFICIENTS).to_dict("records")
+def _in_a_line(result: QuestionEstimates, title: str, rows: pd.DataFrame, name: str) -> list[str]:
+    """List the first few corrected estimates that there are, each after its cell in `name`."""
+    rows = rows[rows["method"] == "corrected"]
+    told = rows.dropna(subset="estimate")
+    parts = [
+        f"{row[name]}, {result.stated(row, level='' if place else '95% interval ')}"
+        for place, row in enumerate(told.head(_MOST_IN_A_LINE).to_dict("records"))
     ]
-    if len(rows) > _MOST_COEFFICIENTS:
-        stated.append(f"{len(rows) - _MOST_COEFFICIENTS:,} more in the report")
-    return [f"Corrected coefficients: {'; '.join(stated)}."] if stated else []
+    if len(told) > _MOST_IN_A_LINE:
+        parts.append(f"{len(told) - _MOST_IN_A_LINE:,} more in estimates.csv")
+    if len(rows) > len(told):
+        parts.append(f"too few rated items for {len(rows) - len(told):,} of the {len(rows):,}")
+    return [f"{title}: {'; '.join(parts)}."] if parts else []
 
 
 def _claim(result: QuestionEstimates, row: Record) -> str:
@@ -147,8 +149,8 @@ def _saving(result: QuestionEstimates, best: Record) -> str:
         )
     ratings = len(result.evidence.answers.item)
     if not best["worth"] >= 1.05:
-        return f"{result.model} saved next to no ratings: this rests on the crowd's {ratings:,}."
-    alone = result.stated(result.lead("mean")["crowd"], level="")
+        return f"{result.model} adds next to nothing to the crowd's {ratings:,} ratings."
+    alone = result.stated(result.whole["crowd"], level="")
     helper, than = result.model, ""
     if made_the_strata(result.sample, result.model):
         helper, than = f"{helper}, which also guided the draw,", " from a simple random sample"
@@ -205,8 +207,7 @@ def notes(result: QuestionEstimates, name_question: bool) -> list[str]:
         lines.append(f"The regression leaves out {count(blank, corpus.unit)} with a blank term.")
     if corpus.record and corpus.record.inherited:
         lines.append(
-            f"Each {corpus.unit} has the prediction of its whole document, and counts once, so "
-            "that long documents weigh more in the estimates."
+            f"Each {corpus.unit} counts once, so long documents weigh more in the estimates."
         )
     return lines
 
@@ -236,8 +237,8 @@ def estimand(result: QuestionEstimates) -> str:
 
 def for_paper(result: QuestionEstimates) -> str:
     """Give the main estimate as a paper would."""
-    row = result.lead("mean").get("corrected")
-    if not row or row["group"] != WHOLE or math.isnan(row["ci_low"]) or result.all_rated:
+    row = result.whole.get("corrected")
+    if not row or math.isnan(row["ci_low"]) or result.all_rated:
         return ""
     return (
         f"Correcting the predictions of {result.model} with the ratings, we estimate that over all "
