@@ -87,20 +87,22 @@ def compare_assumed(home, task, size, runs=RUNS):
 def compare_pilot(home, task, size):
     """Give the half-widths that a rehearsed pilot foretells, and those of a full rehearsal."""
     corpus = make_world(task, np.random.default_rng(0))[1]
+    corpus["half"] = np.where(corpus["row"] % 2, "odd", "even")
     pilot, study = build(home / f"pilot{task}", corpus, task, 100, 1), home / task
     for seed, folder in enumerate((pilot, build(study, corpus, task, size))):
         crowdval.simulate(folder, seed=seed)
-    found = half_widths(crowdval.analyze(study=study, simulated=True, write=False))
+    by = ["half"] if task in ("pairs", "best-worst") else []  # Choices give only differences.
+    found = half_widths(crowdval.analyze(study=study, simulated=True, write=False, by=by))
     return list(crowdval.plan(study, pilot=pilot).current.half_width.values()), found
 
 
 if __name__ == "__main__":
-    compare, sizes = compare_assumed, (100, 300, 1_000)
+    compare, sizes, tasks = compare_assumed, (100, 300, 1_000), ["likert", "category"]
     if sys.argv[1] == "pilot":
-        compare, sizes = compare_pilot, (300,)
+        compare, sizes, tasks = compare_pilot, (300,), [*tasks, "pairs", "best-worst"]
     print("| Task | Items | Agreement: plan | Studies | Estimate: plan | Studies |")
     with tempfile.TemporaryDirectory() as home:
-        for task in ("likert", "category"):
+        for task in tasks:
             for size in sizes:
                 pairs = np.transpose(compare(Path(home), task, size)).ravel()
                 print(f"| {task} | {size:,} |", *(f"{own:.3f} |" for own in pairs), flush=True)

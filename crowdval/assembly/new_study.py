@@ -171,6 +171,12 @@ def write_study(
     """Write ``items.csv`` and its record, and ``study.toml`` if there is none."""
     if not 0 < len(items) <= MAX_ITEMS:
         raise CrowdvalError(f"That makes {len(items):,} items; a study takes 1 to {MAX_ITEMS:,}.")
+    earlier = read_origin(folder)
+    if earlier and earlier.sample and not origin.sample and (folder / SETTINGS_FILE).exists():
+        raise CrowdvalError(
+            f"{folder} holds a sample of {earlier.sample.corpus}, which these items would replace; "
+            "add --sample to draw again, or name another folder with --study."
+        )
     if recruiter is not None and recruiter not in RECRUITERS:
         raise CrowdvalError(f"There is no recruiter {recruiter!r}. Use {' or '.join(RECRUITERS)}.")
     task, is_new = task_for(folder, task), not (folder / SETTINGS_FILE).exists()

@@ -234,9 +234,11 @@ def _describe_sample(built: "BuiltItems", sample: "SampleRecord") -> None:
     chances = [item.probability or 0 for item in built.items]
     authors = len({item.author for item in built.items} - {""})
     whose = f" by {authors:,} authors" if authors > 1 else ""
+    least, most = f"{min(chances):.2g}", f"{max(chances):.2g}"
+    odds = f"probability {least}" if least == most else f"probabilities from {least} to {most}"
     click.echo(
         f"Drew {sample.size:,} {sample.unit}s{whose} from the {sample.units:,} in {sample.corpus}, "
-        f"with probabilities from {min(chances):.2g} to {max(chances):.2g}."
+        f"with {odds}."
     )
     if sample.blinded:
         click.echo(

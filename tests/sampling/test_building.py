@@ -98,6 +98,34 @@ def test_a_word_studys_settings_are_not_taken_for_a_sample(tmp_path):
         sample_items(reviews(), tmp_path, prediction_columns="stars")
 
 
+def test_a_sample_is_not_replaced_by_other_items(tmp_path):
+    sample_items(reviews(), tmp_path, prediction_columns="gpt")
+    before = (tmp_path / "items.csv").read_bytes()
+    with pytest.raises(CrowdvalError, match="holds a sample of"):
+        crowdval.import_items(pd.DataFrame({"item": ["tax", "gun"]}), tmp_path)
+    assert (tmp_path / "items.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (["Up"] * 40, "every prediction is 'Up'"),
+        ([f"The label is {n}" for n in range(40)], "40 different labels"),
+        (["Up", "Down", *[""] * 38], "only 2 of 40 passages"),
+    ],
+)
+def test_predictions_that_cannot_be_tested_are_refused(tmp_path, values, message):
+    with pytest.raises(CrowdvalError, match=message):
+        sample_items(reviews(40).assign(m=values), tmp_path, prediction_columns="m")
+
+
+@pytest.mark.parametrize("values", [[True, False], ["Yes", "no."]])
+def test_yes_and_no_are_not_served_without_their_question(tmp_path, values):
+    built = sample_items(reviews(8).assign(m=values * 4), tmp_path, prediction_columns="m")
+    assert load_study(tmp_path).unwritten_question()
+    assert "too few for a verdict" in repr(built)
+
+
 def test_a_passage_carries_its_documents_prediction_and_says_so(tmp_path):
     corpus = reviews(10, sentences=20)
     built = sample_items(corpus, tmp_path, size=1_000, **STARS)

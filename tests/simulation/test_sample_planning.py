@@ -51,6 +51,24 @@ def test_a_budget_is_kept_and_a_target_out_of_reach_is_said(study, cli):
     assert "plus or minus" in quick_power(load_study(study))[1]
 
 
+def test_percentage_points_are_not_taken_for_a_half_width(study):
+    with pytest.raises(CrowdvalError, match=r"give 0\.05"):
+        plan(study, half_width=5)
+
+
+def test_an_edited_sample_is_noticed_before_anyone_is_paid(study, tmp_path, cli):
+    assert not [note for note in plan(study).notes if "drawn" in note]
+    folder = shutil.copytree(study, tmp_path / "edited")
+    lines = (folder / "items.csv").read_text("utf-8").splitlines(keepends=True)
+    (folder / "items.csv").write_text("".join([*lines[:-10], ",mine,,,,,,,,,\n"]), "utf-8")
+    printed = " ".join(cli("plan", "--study", folder).output.split())
+    assert "200 documents were drawn, but items.csv now has 190" in printed
+    assert "test nothing: 1." in printed
+    (folder / "predictions.csv").unlink()
+    with pytest.raises(CrowdvalError, match="crowdval recover"):
+        plan(folder)
+
+
 def test_a_better_model_needs_fewer_items(study):
     poor, good = (plan(study, half_width=0.08, agreement=r).suggested.items for r in (0.4, 0.8))
     assert good < poor / 2

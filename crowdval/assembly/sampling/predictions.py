@@ -69,11 +69,16 @@ def labels_in(population: Population, source: str) -> tuple[str, ...]:
     for cell, _ in counts.most_common():
         if cell.casefold() not in NO_LABEL:
             spellings.setdefault(label_key(cell), "Unsure" if cell == UNSURE else cell)
-    if not 2 <= len(spellings) <= _MOST_FOUND_LABELS:
+    if len(spellings) == 1:
         raise CrowdvalError(
-            f"{source}: raters can choose among 2 to {_MOST_FOUND_LABELS} of the predictions' own "
-            f'labels, but they have {len(spellings):,}; list the answers, as in --labels "Yes|No", '
-            "or use --task likert for numbers."
+            f"{source}: every prediction is {next(iter(spellings.values()))[:60]!r}, so raters "
+            'would have no choice; list all the answers, as in --labels "Yes|No".'
+        )
+    if len(spellings) > _MOST_FOUND_LABELS:
+        raise CrowdvalError(
+            f"{source}: the predictions have {len(spellings):,} different labels, and raters can "
+            f"choose among {_MOST_FOUND_LABELS} at most; leave only the label in each cell, list "
+            'the answers as in --labels "Yes|No", or use --task likert for numbers.'
         )
     # In order of their names, since one by frequency would tell raters what the model thinks.
     return tuple(spellings[key] for key in sorted(spellings, key=lambda k: (type(k) is str, k)))

@@ -18,11 +18,11 @@ from crowdval.assembly.sampling.predictions import (
 from crowdval.assembly.sampling.request import BEST_WORST, CATEGORY, LIKERT, PAIRS, SampleRequest
 from crowdval.errors import CrowdvalError
 from crowdval.study.language import Language
-from crowdval.tables import parse_number
 
 MODEL_COLUMN = "crowdval"
 
-_FEWEST_SCORED = 0.25
+_FEWEST_PREDICTED = 0.25  # With less, most of the pay would go to items that test nothing.
+_BARE_ANSWERS = {"yes", "no", "y", "n", "true", "false", "maybe", "unsure", "unclear"}
 
 
 @dataclass
@@ -44,9 +44,10 @@ class SampleQuestion:
     notes: list[str] = field(default_factory=list)
 
     @property
-    def are_labels_codes(self) -> bool:
-        """Whether the labels are bare numbers, which mean nothing without a question."""
-        return all(parse_number(label) is not None for label in self.labels)
+    def are_labels_bare(self) -> bool:
+        """Whether the labels mean nothing without a question, as numbers or Yes and No do."""
+        keys = map(label_key, self.labels)
+        return all(isinstance(key, float) or key in _BARE_ANSWERS for key in keys)
 
 
 def check_wording(request: SampleRequest, task: str) -> None:
@@ -87,6 +88,7 @@ def settle_question(
         read = [as_numbers(population, name, labels, source) for name in population.predictions]
     models, notes = [model for model, _ in read], [note for _, own in read for note in own]
     if not request.uses_model:
+        _check_predicted(models[0], len(population.documents), request)
         return SampleQuestion(task, labels, False, models[0], models, notes)
 
     scores = UnitPredictions(MODEL_COLUMN, _scores(population, request))
@@ -99,6 +101,15 @@ def settle_question(
     return SampleQuestion(
         task, labels, True, scores, [tested, *models] if tested else models, notes
     )
+
+
+def _check_predicted(first: UnitPredictions, units: int, request: SampleRequest) -> None:
+    if (predicted := units - first.missing()) < _FEWEST_PREDICTED * units:
+        raise CrowdvalError(
+            f"{request.corpus.name}: {first.name} has a prediction for only {predicted:,} of "
+            f"{units:,} {request.unit}s, so most ratings would test nothing; fill it in, or sample "
+            "a file of the rows that have one."
+        )
 
 
 def _label_codes(
@@ -127,7 +138,7 @@ def _sides(language: Language) -> list[tuple[str, str]]:
 
 def _scores(population: Population, request: SampleRequest) -> NDArray[np.float64]:
     scores = np.concatenate(population.scores)
-    if (share := np.isfinite(scores).mean()) < _FEWEST_SCORED:
+    if (share := np.isfinite(scores).mean()) < _FEWEST_PREDICTED:
         raise CrowdvalError(
             f"The model can score only {share:.0%} of the {request.unit}s of "
             f"{request.corpus.name}, whose language or subject is not its own; name your own "

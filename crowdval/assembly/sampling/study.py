@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from crowdval.analysis.validation.rule import ITEMS_TO_JUDGE
 from crowdval.assembly.loading import read_settings
 from crowdval.assembly.new_study import BuiltItems, SampleWording, check_sources_kept, write_study
 from crowdval.assembly.sampling.population import Population, read_population
@@ -37,6 +38,10 @@ _USUAL_SIZE, _SMALLEST_USUAL_SIZE = 300, 50
 _USUAL_WORDS = 27_000  # In all the items together; longer units make a smaller sample.
 _TIMES_THE_READING = {PAIRS: 3, BEST_WORST: 2}
 _MOST_CUT = 0.2
+_WHOSE_PREDICTIONS = (
+    "This tests a crowdval model's scores of political leaning. To test labels or scores that are "
+    "in the corpus, give --prediction-column."
+)
 
 
 def study_of_sample(folder: Path, request: SampleRequest, progress: Progress) -> BuiltItems:
@@ -87,6 +92,7 @@ def study_of_sample(folder: Path, request: SampleRequest, progress: Progress) ->
     )
     notes = [
         *(scorer.warnings() if scorer else []),
+        *([_WHOSE_PREDICTIONS] if request.model is None and request.uses_model else []),
         *_notes_on_corpus(population, question, record, size),
         *question.notes,
         *shown.notes,
@@ -247,7 +253,7 @@ def _wording(
         questions=request.questions,
         labels=question.labels,
         asks_leaning=question.is_political and is_usual,
-        needs_question=question.task != CATEGORY or question.are_labels_codes,
+        needs_question=question.task != CATEGORY or question.are_labels_bare,
         has_groups=request.rater_groups == "political"
         or (request.rater_groups is None and question.is_political),
         is_masked=any(text.masked for text in texts),
@@ -260,6 +266,8 @@ def _notes_on_corpus(
     unit = record.unit
     if size >= record.units:
         yield f"The corpus has only {record.units:,} {unit}s, so all of them are items."
+    if record.size < ITEMS_TO_JUDGE:
+        yield f"That is too few for a verdict on the model, which needs {ITEMS_TO_JUDGE} items."
     if population.empty:
         yield f"Rows with no text, which are no part of the corpus: {population.empty:,}."
     if population.too_long:

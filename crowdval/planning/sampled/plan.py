@@ -20,7 +20,7 @@ from crowdval.planning.sampled.precision import (
 from crowdval.recruiters import recruiter_of
 from crowdval.recruiters.pay import Pay
 from crowdval.study import Study
-from crowdval.study.folder import PREDICTIONS_FILE
+from crowdval.study.folder import ITEMS_FILE, PREDICTIONS_FILE
 from crowdval.study.items import MAX_ITEMS
 from crowdval.study.origin import SampleRecord
 from crowdval.tables import read_batches
@@ -94,6 +94,12 @@ def plan_sample(
     claim = claim or AGREEMENT
     corpus = _read_corpus(study, record)
     claims, variation = _assumptions(study, corpus, agreement)
+    is_a_share = claim == AGREEMENT or bool(task_of(study).labels)
+    if is_a_share and half_width and half_width >= 1:
+        raise CrowdvalError(
+            f"--half-width is {half_width:g}, but {claims[claim]} is at most 1; for 5 percentage "
+            "points, give 0.05."
+        )
     facts = None
     if pilot:
         if agreement:
@@ -131,8 +137,25 @@ def plan_sample(
         minutes=prices.minutes,
         recruiting=prices.pay,
         pilot=facts,
-        notes=(*recruiter_of(study).design_notes(), *prices.notes),
+        notes=(*recruiter_of(study).design_notes(), *prices.notes, *_edits(study, corpus, record)),
     )
+
+
+def _edits(study: Study, corpus: pd.DataFrame, record: SampleRecord) -> list[str]:
+    """Say, before anyone is paid, if items were deleted from the sample or added to it."""
+    own = pd.Series([item.item for item in study.items if not item.is_gold])
+    gold = pd.Series([item.item for item in study.items if item.is_gold], dtype=str)
+    strays = int((~own.isin(corpus["item"])).sum())
+    drawn = len(own) - strays + int(gold.isin(corpus["item"]).sum())
+    notes = []
+    if drawn != record.size:
+        notes.append(
+            f"{record.size:,} {record.unit}s were drawn, but {ITEMS_FILE} now has {drawn:,}. If "
+            "you chose which, the estimates will be biased; draw the sample again."
+        )
+    if strays:
+        notes.append(f"Items that are not in the corpus, and so test nothing: {strays:,}.")
+    return notes
 
 
 def _ratings_each(study: Study) -> int:
@@ -140,8 +163,13 @@ def _ratings_each(study: Study) -> int:
 
 
 def _read_corpus(study: Study, record: SampleRecord) -> pd.DataFrame:
-    """Read each unit's author and, where the answers are labels, the first model's."""
-    names = {"author": "author"}
+    """Read each unit's name, its author and, where the answers are labels, the first model's."""
+    if not (study.folder / PREDICTIONS_FILE).is_file():
+        raise CrowdvalError(
+            f"{study.folder / PREDICTIONS_FILE} is missing; `crowdval recover` restores it in a "
+            "study that was served. Otherwise draw the sample again."
+        )
+    names = {"item": "item", "author": "author"}
     if task_of(study).labels and record.models:
         names["label"] = record.models[0]
     parts = []
@@ -150,7 +178,7 @@ def _read_corpus(study: Study, record: SampleRecord) -> pd.DataFrame:
         parts.append(
             pd.DataFrame({key: cells[name] for key, name in names.items() if name in cells})
         )
-    return pd.concat(parts).reindex(columns=["author", "label"], fill_value="")
+    return pd.concat(parts).reindex(columns=["item", "author", "label"], fill_value="")
 
 
 def _assumptions(
