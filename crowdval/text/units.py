@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import regex
-from sentencex import segment
+from sentencex import get_sentence_boundaries
 
 from crowdval.vocabulary import count_words
 
@@ -18,7 +18,7 @@ WHOLE_PASSAGE_WORDS = 120
 
 _MOST_CHARACTERS = 2_000  # Of a unit, however few words it seems to have.
 _MEASURED_CHARACTERS = 1_000
-_QUOTES = '"\u201c\u201d\u201e\u00ab\u00bb'
+_QUOTES = '"\u201c\u201d\u201e\u2018\u00ab\u00bb'
 _LETTER = regex.compile(r"\p{L}")
 _SPACE = regex.compile(r"\s")
 
@@ -63,7 +63,9 @@ def _sentence_ends(text: str, language: str) -> Iterator[int]:
     unquoted = text
     for mark in _QUOTES:
         unquoted = unquoted.replace(mark, " ")
-    for end in accumulate(map(len, segment(language, unquoted))):
+    # Its `segment` drops some paragraph breaks, so the sentences' lengths would not add up.
+    for sentence in get_sentence_boundaries(language, unquoted):
+        end = sentence["end_index"]
         if end >= len(text):
             break
         if text[end - 1] in _QUOTES and text[end - 2].isspace():

@@ -35,6 +35,18 @@ def test_passages_are_whole_sentences_of_about_sixty_words():
     assert len(units(" ".join(sentence(rng, 20) for _ in range(5)), "passage")) == 1
 
 
+@pytest.mark.parametrize("gap", ["\n\n", "\r\n\r\n", "\n", "\n\n\n", " \n\n "])
+def test_a_long_text_in_paragraphs_is_cut_between_its_sentences(gap):
+    rng = random.Random(0)
+    sentences = [f"Café 😀 {sentence(rng, 20).lower()[:-1]} again." for _ in range(400)]
+    assert units(gap.join(sentences), "sentence") == sentences
+
+
+def test_an_okina_opens_no_quotation():
+    sentences = ["Hawai‘i is far.", "We went there.", "It’s warm."]
+    assert units(" ".join(sentences), "sentence") == sentences
+
+
 @pytest.mark.parametrize("text", ["um and so " * 900, "字" * 3_000, "x" * 9_000])
 def test_a_text_without_sentences_is_still_cut_to_a_readable_length(text):
     assert all(count_words(part) < 130 and len(part) < 3_000 for part in units(text, "passage"))
