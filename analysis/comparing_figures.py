@@ -103,6 +103,8 @@ def calibration(task: str, name: str, runs: str = "1200", seed: str = "2") -> No
         truth = rng.permutation(truth) + gap * group
         answers, shares = simulated_study(task, design, truth, rng)
         fit, half = fit_positions(answers, shares), split_half(answers, run, 5)["split_half"]
+        if half < 0.25:  # Only here could the report's greater number of splits matter.
+            half = split_half(answers, run)["split_half"]
         if reason_to_count_alike(answers, fit, opposed_raters(answers, fit), half):
             fit = fit_positions(answers, shares, weigh_raters=False)
         covered = np.abs(fit.mean - truth + truth.mean()) < REACH * standard_errors(answers, fit)

@@ -111,13 +111,13 @@ def reason_to_count_alike(
             "another view, or have misread the question. The positions average both camps, and "
             "take nobody for careless; raters.csv says who is opposed."
         )
-    by_chance = 1 / math.sqrt(answers.n_items)  # about the SD of a correlation of nothing
+    by_chance = 2 * math.sqrt(0.5 / answers.n_items)  # two SDs of guessers' mean split-half
     lacks_order = between_halves < min(by_chance, _NO_AGREEMENT)
     if fit.attentive[rater].mean() < _FEW_ATTENTIVE:
         # Raters with few pages cannot be shown to be opposed one by one, but can together.
         doubt = 1 - fit.attentive
         together = np.nansum(doubt * _leads(answers, fit)) / math.sqrt(doubt @ doubt)
-        is_weak = between_halves < min(2 * by_chance, _WEAK_AGREEMENT)
+        is_weak = between_halves < min(by_chance, _WEAK_AGREEMENT)
         lacks_order = is_weak or together < _OPPOSED_TOGETHER
     if lacks_order:
         return (
