@@ -62,9 +62,10 @@ def samples_and_topics():
     write("corpus.csv", text=[f"Text number {n}." for n in range(30_000)], score=range(30_000))
     sample = "build-items --study sample --sample corpus.csv --prediction-column score"
     attempt("A sample of 20,001", f"{sample} --size 20001")
-    rows = np.arange(4_001 * 20)
-    write("topics.csv", topic=rows // 20, rank=rows % 20, word=[f"w{n}" for n in rows])
-    attempt("4,001 topics of five items each", "build-items --study topics --topics topics.csv")
+    for count in (4_000, 4_001):
+        rows = np.arange(count * 20)
+        write("topics.csv", topic=rows // 20, rank=rows % 20, word=[f"w{n}" for n in rows])
+        attempt(f"{count:,} topics", "build-items --study topics --topics topics.csv")
 
 
 def analyses():
