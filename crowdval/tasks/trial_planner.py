@@ -39,17 +39,27 @@ class TrialPlanner(Planner):
 
     Attributes:
         most_answers: How many answers one forecast may simulate. Large studies get fewer runs.
+        too_few_items: What to say if `useful_participants` do not reach the power.
     """
 
     most_answers = 2_000_000
+    too_few_items = (
+        "The number of items limits the power, and more raters add little. For more, add items to "
+        "the groups that are compared."
+    )
 
     def __init__(self, study: Study, runs: int, seed: int) -> None:
         self.study = study
         self._runs, self._seed = runs, seed
+        self._prospects: dict[int, Prospect] = {}
 
     @abstractmethod
     def trial(self, study: Study, rng: np.random.Generator) -> StudyTrial:
         """Simulate and analyze `study` once, with `study.quota` raters from each group."""
+
+    def useful_participants(self) -> float:
+        """Give the number beyond which more raters add little power, as the items limit it."""
+        return math.inf
 
     def current(self) -> Prospect:
         return self._prospect(self.study.settings.ratings_per_group)
@@ -58,6 +68,15 @@ class TrialPlanner(Planner):
         return self.current().power[next(iter(self.claims))]
 
     def solve(self, claim: str | None, power: float | None, most: int) -> Prospect | None:
+        if not (claim and power):
+            return self._search(claim, power, most)
+        useful = max(self.useful_participants(), self.study.participants_needed)
+        best = self._search(claim, power, math.ceil(min(most, useful)))
+        if best and best.power[claim] < power and useful < most:
+            self.cautions += (self.too_few_items,)
+        return best
+
+    def _search(self, claim: str | None, power: float | None, most: int) -> Prospect | None:
         groups = max(len(self.study.settings.rater_group.groups), 1)
         affordable = most // groups * self.study.items_each // len(self.study.items)
         if affordable * groups < _FEWEST_RATINGS:
@@ -81,6 +100,11 @@ class TrialPlanner(Planner):
         return best
 
     def _prospect(self, ratings_per_group: int) -> Prospect:
+        if ratings_per_group not in self._prospects:
+            self._prospects[ratings_per_group] = self._simulate(ratings_per_group)
+        return self._prospects[ratings_per_group]
+
+    def _simulate(self, ratings_per_group: int) -> Prospect:
         settings = self.study.settings.model_copy(update={"ratings_per_group": ratings_per_group})
         study = replace(self.study, settings=settings)
         answers = study.participants_needed * study.items_each
