@@ -47,6 +47,7 @@ from crowdval.text.blinding.masking import Blinder
         ("Jim Jordan", "The Jordans gave gifts.", "The [name] gave gifts."),
         ("Tom Price", "Prices rose, as the prices do.", "Prices rose, as the prices do."),
         ("Jo Orlov", "as Orlov, R-Channahon put it", "as [name], [party] put it"),
+        ("Jo Orlov", "Jo\xa0Orlov\xa0(R) won", "[name]\xa0[party] won"),
         ("Chris Van Hollen", "Van Hollen's van", "[name]'s van"),
         ("Alexandria Ocasio-Cortez", "Rep. Ocasio-Cortez won", "Rep. [name] won"),
         ("Beto O'Rourke", "O’Rourke and ORourke", "[name] and [name]"),

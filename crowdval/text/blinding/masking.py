@@ -54,8 +54,9 @@ class Blinder:
         first, last = unit or (0, len(text))
         search = NameSearch(text, parse_names(names), self._language)
         named = _joined(text, search.spans())
-        beside = [span for name in named for span in party_beside(text, name)]
-        tags = _joined(text, [*self._tags.spans(text), *beside])
+        spaced = text.replace("\xa0", " ")  # Text from web pages has no-break spaces.
+        beside = [span for name in named for span in party_beside(spaced, name)]
+        tags = _joined(text, [*self._tags.spans(spaced), *beside])
         masks = [(span, self._name_mask) for span in named]
         masks += [(span, self._party_mask) for span in tags]
 
