@@ -36,8 +36,8 @@ ONCE = {"maskings": ["biased"], "supervision": [8], "seeds": 1}
 SHORT = {"maskings": ["authors"], "supervision": [8, 40], "methods": ["default", "tfidf"]}
 STAGES: dict[str, dict[str, Any]] = {
     "main": {**SCARCE, "methods": MAIN, "encoder": ROBERTA},
-    "recurrent": {**SCARCE, "methods": RECURRENT, "encoder": ROBERTA, "seeds": 1},
-    "others": {**SCARCE, "methods": OTHERS, "seeds": 1},
+    "recurrent": {**SCARCE, "methods": RECURRENT, "encoder": ROBERTA},
+    "others": {**SCARCE, "methods": OTHERS},
     "paper": {**ONCE, "methods": ["paper"]},
     "bert": {**ONCE, "methods": ["encoder-dnn", *RECURRENT[1:]], "encoder": BERT},
     "short-roberta": {**SHORT, "encoder": ROBERTA},
