@@ -290,8 +290,9 @@ def _show(built: "BuiltItems") -> None:
     for theme in built.themes:
         total = sum(item.item_group == "neighborhood" for item in theme.items)
         click.echo(
-            f"{theme.theme}: of {total} neighborhood words, {len(theme.seed_words)} are seed words "
-            f"and {len(theme.also_near_mean)} are also nearest the unfiltered mean."
+            f"{theme.theme}: of {total} neighborhood words, the seed words account for "
+            f"{len(theme.seed_words)}, and those nearest the unfiltered mean for "
+            f"{len(theme.also_near_mean)}."
         )
         for word in theme.clashes:
             click.echo(f"  {word!r} is both a nearest word and a reference; it is listed once.")
