@@ -77,6 +77,8 @@ def means(data):
             (100, "unequal probabilities", {"odds": odds}),
             (300, "unequal probabilities", {"odds": odds}),
         ]
+        if name == "cebab_stars":
+            cases.append((100, "very unequal probabilities", {"odds": own**2}))
         for seed, (size, case, options) in enumerate(cases):
             show(name, size, case, tally=resample(rated, size, mean, RUNS, seed=seed, **options))
 
@@ -118,10 +120,10 @@ def raters(_):
     usual = NewRaters()
     designs = {
         "45 raters, 3 an item": usual,
-        "raters without offsets": replace(usual, rater_sd=0, slant_sd=0),
+        "raters with noise alone": replace(usual, rater_sd=0, slant_sd=0),
         "12 raters, 75 items each": replace(usual, each=75),
         "15 raters, 1 an item": replace(usual, ratings=1),
-        "raters in blocks": replace(usual, blocks=True),
+        "raters share batches of items": replace(usual, blocks=True),
         "60% of the corpus rated": replace(usual, units=500),
         "strata, some items unrated": replace(usual, stratified=True, unrated=0.3),
         "30 whole documents": replace(usual, documents=30),

@@ -146,6 +146,25 @@ def test_unequal_probabilities_weight_the_crowds_mean(world):
         assert rows.loc[("all", "mean", "crowd"), "estimate"] == pytest.approx(weighted)
 
 
+def test_units_less_likely_than_any_rated_one_widen_the_interval(world):
+    corpus, ratings = world
+    corpus, place = corpus[["item", "gpt"]], np.arange(UNITS)
+    even = estimates(ratings, corpus.assign(probability=0.2))
+    missed = estimates(ratings, corpus.assign(probability=np.where(place < 480, 0.245, 0.02)))
+    spread = ratings.head(360).groupby("item")["value"].mean().std()
+    key = "all", "mean", "crowd"
+    expected = np.hypot(even.loc[key, "se"], 120 / UNITS * spread)
+    assert missed.loc[key, "se"] == pytest.approx(expected, rel=0.02)
+
+
+def test_one_heavy_item_widens_the_interval_and_does_not_withhold_it(world):
+    corpus, ratings = world
+    chance = np.where(np.arange(UNITS) % 120 == 0, 0.02, 0.2)
+    rows = estimates(ratings, corpus[["item", "gpt"]].assign(probability=chance))
+    best = rows.loc["all", "mean", "corrected"]
+    assert best["ci_low"] < ratings["value"].mean() < best["ci_high"]
+
+
 def test_hand_picked_items_that_are_called_random_are_doubted(world):
     corpus, ratings = world
     picked = ratings[ratings["item"].isin(corpus["item"][corpus["gpt"] >= 4])]

@@ -159,17 +159,20 @@ def _estimate(targets: Targets, evidence: Evidence, fit: RatedFit, alone: RatedF
     exact = fit.estimable & ~shares.any(axis=0)
     own_pull = np.nan_to_num(ratio(fit.leverage @ shares, shares.sum(axis=0)))
     df = effective_number(shares) * (1 - own_pull)
-    enough = (effective_number(alone.weights**2) >= FEWEST_ITEMS - 0.5) & (df >= 1)
-    told = exact | (fit.estimable & enough)
+    is_mean = np.array(targets.kinds) == "mean"
+    # A difference rests on its smaller group, which only the squared weights show.
+    n_items = effective_number(np.abs(alone.weights) ** np.where(is_mean, 1, 2))
+    told = exact | (fit.estimable & (n_items >= FEWEST_ITEMS - 0.5) & (df >= 1))
 
     estimate = np.where(told[:, None], weights.T @ answers.means, np.nan)
-    is_mean = np.array(targets.kinds) == "mean"
     estimate[is_mean] = np.clip(estimate[is_mean], *evidence.limits)
     # A fit follows its own items, whose residuals so understate the error (MacKinnon and White
     # 1985). And the few items that the model gave a rare label may agree by chance, so each
     # column of the model's counts as two more items with the usual error.
     enlarged = fit.residuals / np.sqrt(np.maximum(1 - alone.leverage, 1e-6))[:, None]
     added_pull = 2 * (fit.leverage - alone.leverage) @ shares
+    # Units so unlikely that the sample has none like them count as one more item, of their weight.
+    added_pull += (targets.contrasts @ targets.fit(draw.rarer.astype(float))) ** 2
     unseen = _unseen(alone.weights, draw)
     these, new = [], []
     for column, errors in enumerate(enlarged.T):

@@ -33,7 +33,7 @@ class Bunches:
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """The rated units. Every array but `covered` has an entry for each.
+    """The rated units. Every array but `covered` and `rarer` has an entry for each.
 
     Attributes:
         rows: Their rows in the corpus.
@@ -41,6 +41,7 @@ class Draw:
         error_weight: What a unit's squared error counts in the variance: 1 - chance.
         strata: Codes from 0; all 0 without strata.
         covered: For every unit of the corpus, whether any rated unit can stand for it.
+        rarer: For every unit, whether it was less likely to be drawn than any rated one.
         expected: How many units the probabilities say were drawn.
     """
 
@@ -50,6 +51,7 @@ class Draw:
     strata: Integers
     bunches: tuple[Bunches, ...]
     covered: Flags
+    rarer: Flags
     expected: float
 
     def as_if_simple(self) -> "Draw":
@@ -91,7 +93,8 @@ def describe_draw(
     ]
     codes = compact(strata[rows])[0]
     own = chance[rows]
-    return Draw(rows, own, 1 - own, codes, tuple(filter(None, found)), chance > 0, expected)
+    rarer = probability < 0.999 * probability[rows].min()
+    return Draw(rows, own, 1 - own, codes, tuple(filter(None, found)), chance > 0, rarer, expected)
 
 
 def _from_all(
