@@ -156,9 +156,9 @@ def _read_columns(source: TableOrigin) -> TextColumns:
         if earlier and header:
             raise CrowdvalError(f"{source.name} has two columns named {header!r}; rename one.")
     frame = pd.concat(parts, ignore_index=True).fillna("")
-    for place, (name, _) in enumerate(headers):
+    for at, (name, _) in enumerate(headers):
         if name != "item":  # A name that was pasted from a web page is the same author or group.
-            frame[place] = frame[place].str.replace("\xa0", " ")
+            frame[at] = frame[at].str.replace("\xa0", " ")
     cells = [_categorical(frame[place]) for place in range(len(headers))]
     return TextColumns(source.name, list(headers.values()), cells, np.concatenate(rows))
 

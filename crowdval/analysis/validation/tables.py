@@ -55,7 +55,7 @@ def _side_by_side(
         is_signed = row["measure"] == "bias" or row["measure"].endswith("_gap")
         own[row["measure"]] = _on_two_lines("value", is_signed)(row)
     frame = pd.DataFrame(wide.values()).reindex(columns=[*keys, "n_items", *titles])
-    frame = frame.astype(object).fillna(DASH)
+    frame = frame.astype(object).mask(frame.isna(), DASH)
     values: dict[str, Cell] = {"Items": number("n_items", 0)}
     return grid(caption, frame, labels, values | {titles[name]: name for name in titles}, note)
 
