@@ -118,7 +118,7 @@ def reason_to_count_alike(
         doubt = 1 - fit.attentive
         together = np.nansum(doubt * _leads(answers, fit)) / math.sqrt(doubt @ doubt)
         is_weak = between_halves < min(by_chance, _WEAK_AGREEMENT)
-        lacks_order = is_weak or together < _OPPOSED_TOGETHER
+        lacks_order = is_weak or float(together) < _OPPOSED_TOGETHER
     if lacks_order:
         return (
             "The raters share too little of an order to tell who was careless, so all count alike. "

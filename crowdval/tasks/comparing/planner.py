@@ -22,6 +22,7 @@ from crowdval.tasks.trial_planner import StudyTrial, TrialPlanner
 from crowdval.vocabulary import CONSERVATIVE, LIBERAL
 
 _DEFAULT_EFFECT = 0.5
+_NEGLIGIBLE_NOISE = 0.03  # of the variance between items
 _REFERENCES = CONSERVATIVE, LIBERAL
 
 
@@ -71,6 +72,12 @@ class ComparingPlanner(TrialPlanner):
             "usable raters pick at random"
         )
         return f"{text}; the item groups are {self._gap:.2f} apart" if self.claims else text
+
+    def useful_participants(self) -> float:
+        # Items are the unit of the test, and a position's squared error falls as 1 / participants.
+        current = self.current()
+        noise = (current.item_rmse / self._choice.item_sd) ** 2
+        return current.participants * noise / _NEGLIGIBLE_NOISE
 
     def trial(self, study: Study, rng: np.random.Generator) -> StudyTrial:
         if study.quota not in self._designs:

@@ -24,7 +24,6 @@ from crowdval.tasks.intrusion.truth import (
     topic_codes,
     true_shares,
 )
-from crowdval.tasks.planner import Prospect
 from crowdval.tasks.trial_planner import StudyTrial, TrialPlanner
 from crowdval.vocabulary import UNGROUPED, parse_balance, settle_balance
 
@@ -39,6 +38,10 @@ class IntrusionPlanner(TrialPlanner):
 
     question = "the share right, where an item is a topic with all its intruders"
     largest_effect = 0.5
+    too_few_items = (
+        "The number of topics limits the power, and more raters add little. For more, test more "
+        "topics of each model."
+    )
 
     def __init__(self, study: Study, runs: int, seed: int) -> None:
         super().__init__(study, runs, seed)
@@ -81,22 +84,13 @@ class IntrusionPlanner(TrialPlanner):
             f"{model.intruder_sd:.2f} between intruders and {model.rater_sd:.2f} between raters"
         )
 
-    def solve(self, claim: str | None, power: float | None, most: int) -> Prospect | None:
-        if not (claim and power):
-            return super().solve(claim, power, most)
+    def useful_participants(self) -> float:
         # Topics are the unit, so answers stop helping once their noise is small beside the
         # differences between topics.
         share = fmean(self._shares)
         between = max(self._variance(share, self._difficulty), TINY)
         answers = share * (1 - share) / (_NEGLIGIBLE_NOISE * between) * (self._topic.max() + 1)
-        useful = max(math.ceil(answers / self.study.items_each), self.study.participants_needed)
-        best = super().solve(claim, power, min(most, useful))
-        if best and best.power[claim] < power and useful < most:
-            self.cautions += (
-                "The number of topics limits the power, and more raters add little. For more, "
-                "test more topics of each model.",
-            )
-        return best
+        return float(math.ceil(answers / self.study.items_each))
 
     def trial(self, study: Study, rng: np.random.Generator) -> StudyTrial:
         model, (rater, item) = self._difficulty, self._assignment(study)

@@ -63,8 +63,9 @@ def test_a_larger_gap_is_easier_to_show(tmp_path, task):
 
 def test_a_plan_is_for_the_references_though_other_groups_are_larger(cli, tmp_path):
     cli("build-items", "--task", "pairs", "--model", "builtin", "--study", tmp_path)
-    printed = cli("plan", "--study", tmp_path, "--runs", 10).output
+    printed = cli("plan", "--study", tmp_path, "--runs", 10, "--effect", 0.1).output
     assert "conservative and liberal items differ" in printed
+    assert "The number of items limits the power" in printed
 
 
 def test_best_equal_to_worst_is_asked_again(tmp_path):
