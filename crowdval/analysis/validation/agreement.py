@@ -158,12 +158,14 @@ class Agreement:
         choices, with_rater = ChoiceScorer(pairs, scorer.clusters), pairs.others
         chosen = same_order(pairs, _predicted(scorer, model))
         own = np.where(with_rater == 1, chosen, 1 - chosen)
-        # A rater counts again as one of the others: less so, the more often each item is shown.
+        # A good rater also improves the others' order: less so, the more often each item is shown.
+        # The model gains from that in proportion to its own lead over chance.
         n_items = len(scorer.sample.row)
-        again = min(_FEW_SHOWINGS * n_items / len(scorer.sample.crowd.item), 1)
+        again = with_rater * min(_FEW_SHOWINGS * n_items / len(scorer.sample.crowd.item), 1)
+        lead = np.clip((own.mean() - 0.5) / max(with_rater.mean() - 0.5, 0.05), -2, 2)
         return [
             with_interval(name, choices.mean(with_rater, again), n_items, choices.size),
-            with_interval(name, choices.mean(own), n_items, choices.size),
+            with_interval(name, choices.mean(own, lead * again), n_items, choices.size),
             with_interval("difference", choices.mean(own - with_rater), n_items, choices.size),
         ]
 

@@ -51,13 +51,13 @@ class ChoiceScorer:
         own_end = pair_codes(np.concatenate([rater, rater[apart]]), end)
         return rater, end, both, own_end, pair_codes(rater, both)
 
-    def mean(self, values: Floats, again: float = 0) -> Estimate:
+    def mean(self, values: Floats, as_other: Floats | None = None) -> Estimate:
         """Give the mean of one value a preference.
 
         Two preferences go together if they share an item's cluster (Aronow, Samii and Assenova
         2015) or a rater. The squared totals by cluster count the pairs of preferences that share
-        both clusters twice, so those are taken off once. A rater's part is enlarged by the share
-        `again`.
+        both clusters twice, so those are taken off once. `as_other` is what each preference adds
+        to its rater's part, where raters also make the order that the values are scored against.
         """
         if not len(values):
             raise TooLittleData("no page has two items with a prediction")
@@ -79,7 +79,8 @@ class ChoiceScorer:
         n_clusters = max(effective_number(share), 2)
         parts = [(of_items / max(1 - 2 / n_clusters, 0.5), n_clusters - 1)]
         if self.clusters.allows_for_raters:
-            part = part * (1 + again)
+            if as_other is not None:
+                part = part + weight * (as_other - weight @ as_other)
             counted = squares(own_end, at_ends(part)) - squares(own_both[apart], part[apart])
             n_raters = max(effective_number(sums(rater, weight)), 2)
             shared = (squares(rater, part) * n_raters / (n_raters - 1)) - counted
