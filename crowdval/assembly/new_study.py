@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from crowdval.assembly.documents import task_template
 from crowdval.assembly.loading import read_settings
@@ -27,6 +28,7 @@ from crowdval.tasks import TASKS, task_named, task_of
 PREVIOUS_ITEMS_FILE = "items.previous.csv"
 
 _SHOWN_ITEMS = 10
+_POLITICAL_GROUPS = 3
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,7 @@ def write_study(
     recruiter: str | None = None,
     language: str | None = None,
     wording: SampleWording | None = None,
+    has_groups: bool = True,
 ) -> BuiltItems:
     """Write ``items.csv`` and its record, and ``study.toml`` if there is none."""
     if not 0 < len(items) <= MAX_ITEMS:
@@ -191,6 +194,7 @@ def write_study(
             recruiter=recruiter or "prolific",
             language=new_study_language(folder, language, item_language),
             wording=wording,
+            has_groups=wording.has_groups if wording else has_groups,
         )
         write_settings()
         if wording:  # The time for a page depends on the question, so that is read back first.
@@ -313,17 +317,19 @@ def write_default_settings(
     labels: Sequence[str] = (),
     wording: SampleWording | None = None,
     pace: Mapping[str, float] | None = None,
+    has_groups: bool = True,
 ) -> None:
     """Write a commented ``study.toml`` that suits these items."""
     recruits, language = RECRUITERS[recruiter], language or Language()
     values = TASKS[task].defaults_for(items) | dict(pace or {})
     if wording:
         values["sentences"] = True
-    is_political = wording is None or wording.has_groups
+    elif not has_groups:  # A task's target is for each group, and a sample's pace has its own.
+        values["ratings_per_group"] = _POLITICAL_GROUPS * cast("int", values["ratings_per_group"])
     text = task_template(TASKS[task], "study.toml.jinja").render(
         values,
         sample=wording,
-        political=is_political,
+        political=has_groups,
         quoted=partial(json.dumps, ensure_ascii=False),
         task=task,
         labels=labels,
@@ -332,6 +338,6 @@ def write_default_settings(
         id_name=language.gettext(recruits.id_name),
         language=language,
         _=language.toml,
-        recruiter_settings=recruits.default_settings(language, is_political),
+        recruiter_settings=recruits.default_settings(language, has_groups),
     )
     write_atomically(path, text.encode())

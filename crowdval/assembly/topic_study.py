@@ -30,6 +30,7 @@ def study_of_topics(
     recruiter: str | None,
     language: str | None,
     encoding: str | None,
+    has_groups: bool,
 ) -> BuiltItems:
     """Test the topics of one topic model or several."""
     if isinstance(source, TopicModel | Mapping):
@@ -51,6 +52,7 @@ def study_of_topics(
         task=INTRUSION,
         recruiter=recruiter,
         language=language,
+        has_groups=has_groups,
     )
 
 

@@ -26,7 +26,7 @@ _FILE = click.Path(path_type=Path)
 _COUNT = click.IntRange(0, 1_000)
 _WITH_OWN_ITEMS = ("study", "task", "labels", "model", "recruiter", "language", "encoding")
 _OF_A_SAMPLE = (
-    *("size", "unit", "prediction_columns", "question", "rater_groups", "blind"),
+    *("size", "unit", "prediction_columns", "question", "blind"),
     *("text_column", "author_column", "name_column"),
 )
 _MOST_ROWS = 300
@@ -79,7 +79,7 @@ _WIDEST = 50
 @click.option(
     "--rater-groups",
     type=click.Choice(["political", "none"]),
-    help="Whether to balance a sample's raters by their politics.  "
+    help="For a sample or topics: whether to balance raters by their politics.  "
     "[default: only for a crowdval model]",
 )
 @click.option(
@@ -182,11 +182,11 @@ def command(
     if sample:
         from crowdval.jobs.sample_items import sample_items
 
-        seed = options.pop("seed")
+        of_sample |= {name: options.pop(name) for name in ("seed", "rater_groups")}
         _refuse_given(context, options, "does not apply to a sample; drop it or --sample")
         with progress_bars() as progress:
             corpus = [*sample, *more_files]
-            built = sample_items(corpus, **shared, **of_sample, seed=seed, progress=progress)
+            built = sample_items(corpus, **shared, **of_sample, progress=progress)
         _show(built)
         return
     from crowdval.jobs.build_items import build_items, import_items

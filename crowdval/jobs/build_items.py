@@ -32,6 +32,7 @@ def build_items(
     labels: str | Sequence[str] = (),
     topics: TopicSource | None = None,
     intruders: int = 5,
+    rater_groups: Literal["political", "none"] | None = None,
     model: str | Path | None = None,
     preset: Literal["default", "paper"] = "default",
     themes: Sequence[str] = (),
@@ -57,6 +58,8 @@ def build_items(
         topics: For the task ``intrusion``, in place of a `model`'s themes: a table of ``topic``,
             ``rank``, ``word`` and perhaps ``model``; a gensim model; or a dict of those by name.
         intruders: For the task ``intrusion``: how many to draw for each topic.
+        rater_groups: With `topics`: ``political`` asks raters for their politics, and balances
+            them by it. By default they are not asked.
         model: A model folder or ``builtin``; by default the study's own, else the built-in one.
         preset: ``paper`` draws 5 neighbors, has no controls and uses Table 5 as printed.
         themes: By default those of `references`; else those of the paper's six that the model
@@ -79,6 +82,10 @@ def build_items(
     task = task_for(folder, INTRUSION if topics is not None and task is None else task)
     if topics is not None and (task != INTRUSION or model or themes):
         raise CrowdvalError("--topics is for the task intrusion, and takes no --model or --themes.")
+    if rater_groups not in (None, "political", "none"):
+        raise CrowdvalError(f"--rater-groups is {rater_groups!r}; use political or none.")
+    if rater_groups and topics is None:
+        raise CrowdvalError("--rater-groups is for --sample or --topics; drop it.")
     if task == INTRUSION:
         if labels or references is not None:
             raise CrowdvalError("The task intrusion takes no --labels or --references; drop them.")
@@ -89,7 +96,8 @@ def build_items(
             "language": language,
         }
         if topics is not None:
-            return study_of_topics(folder, topics, encoding=encoding, **how)
+            has_groups = rater_groups == "political"
+            return study_of_topics(folder, topics, encoding=encoding, has_groups=has_groups, **how)
         lexicon = load_lexicon(resolve_model(model, folder))
         return study_of_themes(folder, lexicon, themes, vocabulary=vocabulary, **how)
     references = origin_of(references, encoding)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from crowdval.assembly.loading import read_settings
+from crowdval.assembly.loading import load_study, read_settings
 from crowdval.assembly.new_study import write_default_settings
 from crowdval.errors import CrowdvalError
 from crowdval.recruiters import RECRUITERS, recruiter_of
@@ -12,6 +12,7 @@ from crowdval.study import Item, Study
 from crowdval.study.settings import Settings
 from crowdval.tasks import TASKS
 from crowdval.vocabulary import parse_balance, settle_balance
+from tests.tasks.intrusion.studies import topic_table
 
 
 def whole(path):
@@ -153,3 +154,14 @@ def test_the_manual_has_every_key_and_its_example_is_valid(path):
     for key in (key for table in tables for key in table["properties"]):
         assert re.search(rf"`\[*{key}\]*`", manual), key
     assert list(whole(path).rater_group.groups) == ["younger", "older"]
+
+
+def test_a_topic_study_asks_for_politics_only_if_told_to(cli, tmp_path):
+    topics = tmp_path / "topics.csv"
+    topic_table().to_csv(topics, index=False)
+    cli("build-items", "--topics", topics, "--study", tmp_path / "plain")
+    cli("build-items", "--topics", topics, "--study", tmp_path, "--rater-groups", "political")
+    assert "politic" not in (tmp_path / "plain" / "study.toml").read_text("utf-8")
+    plain, balanced = load_study(tmp_path / "plain"), load_study(tmp_path)
+    assert balanced.settings.rater_group
+    assert plain.participants_needed == balanced.participants_needed == 30
