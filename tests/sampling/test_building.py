@@ -220,3 +220,10 @@ def test_simulated_raters_follow_the_predictions(tmp_path, options):
     answers = pd.read_csv(tmp_path / "answers.csv", dtype=str).merge(predictions_of(tmp_path))
     same = answers["value"] == answers[options["prediction_columns"]].astype(str)
     assert 0.45 < same.mean() < 0.9
+
+
+def test_a_label_for_everything_else_is_offered_last(tmp_path):
+    corpus = reviews().replace({"gpt": dict(zip(LABELS, ["Taxes", "None of these"], strict=False))})
+    sample_items(corpus, tmp_path, size=30, prediction_columns="gpt")
+    labels = load_study(tmp_path).task_settings.questions[0].labels
+    assert list(labels)[-2:] == ["Taxes", "None of these"]

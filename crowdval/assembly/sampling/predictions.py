@@ -16,6 +16,7 @@ from crowdval.tables.cells import MISSING
 from crowdval.vocabulary import UNSURE
 
 NO_LABEL = MISSING - {"none"}
+_CATCH_ALL = re.compile(r"others?|neither|none( of (these|them|the above))?", re.IGNORECASE)
 _MOST_FOUND_LABELS = 30
 _LEADING_NUMBER = re.compile(r"[-+\u2212]?\d+\b")
 
@@ -81,7 +82,8 @@ def labels_in(population: Population, source: str) -> tuple[str, ...]:
             'the answers as in --labels "Yes|No", or use --task likert for numbers.'
         )
     # In order of their names, since one by frequency would tell raters what the model thinks.
-    return tuple(spellings[key] for key in sorted(spellings, key=lambda k: (type(k) is str, k)))
+    labels = [spellings[key] for key in sorted(spellings, key=lambda k: (type(k) is str, k))]
+    return tuple(sorted(labels, key=lambda label: bool(_CATCH_ALL.fullmatch(label))))
 
 
 def as_labels(
