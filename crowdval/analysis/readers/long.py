@@ -264,8 +264,18 @@ def _likeliest_items(
     among = [column for column in among if not sounds_like_a_rater(column)] or among
     repeated = [c for c in among if len(sheet[c].categories) < len(sheet.table)] or among
 
+    def is_a_grouping(column: Column) -> bool:
+        """Say whether raters meet its values again and again, but those of a finer column once."""
+        if who is None or repeats(sheet[who], sheet[column]) <= len(sheet.table) // 2:
+            return False
+        return any(
+            repeats(sheet[who], sheet[finer]) <= len(sheet.table) // 10
+            and determines(sheet[finer], sheet[column])
+            for finer in repeated
+        )
+
     def merit(column: Column) -> tuple[bool, float]:
-        is_text = sheet.wordiness(column) > 0
+        is_text = sheet.wordiness(column) > 0 and not is_a_grouping(column)
         return is_text, len(sheet[column].categories) * (1 + np.log1p(sheet.wordiness(column)))
 
     ranked = sorted(repeated, key=merit, reverse=True)

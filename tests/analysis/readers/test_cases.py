@@ -90,3 +90,11 @@ def test_an_assumed_encoding_is_announced_and_can_be_overridden(pasted, encoding
     outcome = pasted(path, "--scale", "1:7", "--encoding", encoding)
     assert word in outcome.scores()
     assert "Unicode" not in outcome.output
+
+
+def test_an_id_is_a_likelier_item_than_the_party_that_it_belongs_to(pasted, tmp_path):
+    rows = [f"{w},s{n},{['Con', 'Lab'][n % 2]},{1 + n % 3}" for w in range(3) for n in range(12)]
+    (path := tmp_path / "coded.csv").write_text("\n".join(["Worker,Sentence,Party,value", *rows]))
+    outcome = pasted(path, "--scale", "1:3")
+    assert outcome.refusal.strip().endswith("--item-column Sentence")
+    assert len(outcome.scores()) == 12
