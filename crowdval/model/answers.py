@@ -92,7 +92,8 @@ def _ideology(found: Diagnostics) -> str:
         verdict = "Cannot tell from so few authors"
     return (
         f"{verdict}. The better of its first two components puts {ordered:.0%} of the pairs of a "
-        "liberal and a conservative author in the right order; chance is 50%."
+        "liberal and a conservative author in the right order; chance is 50%. Authors whose labels "
+        "trained the model flatter that figure."
     )
 
 

@@ -23,7 +23,7 @@ def state_differences(question: RatedQuestion, tests: pd.DataFrame) -> tuple[str
     main = pooled[pooled["method"] == "items"]
     if main.empty:
         rated = count(int((question.means.n > 0).sum()), "item")
-        sentence = f"Raters scored {rated} on {question.name}, with no groups to compare."
+        sentence = f"Raters scored {rated} on {question.name}, with no item groups to compare."
         return DESCRIPTIVE, sentence, []
     pairs = _by_support(pooled)
     if not pairs:
