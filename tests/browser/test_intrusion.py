@@ -10,7 +10,7 @@ from tests.tasks.intrusion.studies import write_intrusion_study
 
 
 def test_chosen_words_reach_the_export(cli, new_tab, tmp_path):
-    write_intrusion_study(tmp_path / "study")
+    write_intrusion_study(tmp_path / "study", rater_groups="political")
     tab, chosen = new_tab(java_script_enabled=False), []
     with Server(tmp_path / "study") as server:
         start_rating(tab, server.url, "keys")
