@@ -9,12 +9,13 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from crowdval.errors import CrowdvalError
-from crowdval.tables import TableOrigin, read_table
+from crowdval.tables import MissingColumnError, TableOrigin, read_table
 from crowdval.tables.table import Table
 
 TOP = 10
 """A topic's top words can intrude on the other topics."""
 
+_LAYOUT = "give it the columns topic, rank and word, and a row for each of a topic's top words"
 _WORD_COLUMNS = ("word", "term")
 _WEIGHT_COLUMNS = ("weight", "probability", "beta")
 
@@ -71,13 +72,13 @@ def _topics_of(name: str, model: TopicModel) -> Iterator[Topic]:
 def read_topics(source: TableOrigin) -> list[Topic]:
     """Read a table with a row for each word of each topic: ``topic``, ``rank`` and ``word``."""
     optional = ["model", "rank", "coherence", *_WORD_COLUMNS, *_WEIGHT_COLUMNS]
-    table = read_table(source, ["topic"], optional=optional)
+    try:
+        table = read_table(source, ["topic"], optional=optional)
+    except MissingColumnError as error:  # It may have a column for each topic, which no name mends.
+        raise CrowdvalError(f"{source.name} has no column 'topic'; {_LAYOUT}.") from error
     word_column = next((name for name in _WORD_COLUMNS if name in table), None)
     if word_column is None or not len(table):
-        raise CrowdvalError(
-            f"{table.source} has no words; give it the columns topic, rank and word, and a row "
-            "for each of a topic's top words."
-        )
+        raise CrowdvalError(f"{table.source} has no column of single words; {_LAYOUT}.")
     words, places, scores = table.text(word_column), _places(table), table.numbers("coherence")
     rows: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, (model, topic) in enumerate(

@@ -98,8 +98,9 @@ def test_a_models_themes_are_tested_as_topics(tmp_path):
         (topic_table().query("rank < 5"), "'pets' has 4 probable words"),
         (topic_table().query("topic == 'law'"), "'law' has no intruder"),
         (topic_table().replace("cat", ""), "row 2: word is empty"),
+        (pd.DataFrame({"Topic 1": ["dog"], "Topic 2": ["bank"]}), "a row for each of a topic's"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_table_that_makes_no_items_is_refused(tmp_path, table, message):
     with pytest.raises(CrowdvalError, match=message):
