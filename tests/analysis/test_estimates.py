@@ -248,6 +248,7 @@ def test_pairs_give_differences_and_no_mean(world):
         ("stars ~ C(party, Treatment(open('{path}', 'w')))", "cannot use"),
         ("open('{path}', 'w') ~ party", "where the raters' answer belongs"),
         ("stars ~ party +", "Cannot read"),
+        ("stars ~ party + election year", "name with spaces in backticks"),
         ("stars ~ partie", "no column 'partie'"),
         ("stars ~ log(party)", "needs numbers"),
         ("stars ~ year + center(year)", "follows from the other terms"),

@@ -124,7 +124,10 @@ def _read_factor(code: str) -> Factor:
         case _:
             factor = Factor(_name(node))
     if factor is None or not factor.column:
-        raise CrowdvalError(f"--formula cannot use {quoted(code)}; a term may be {_FORMS}.")
+        remedy = f"a term may be {_FORMS}"
+        if re.fullmatch(r"\w+( \w+)+", code):
+            remedy = "put a name with spaces in backticks, as in --formula 'y ~ `a name`'"
+        raise CrowdvalError(f"--formula cannot use {quoted(code)}; {remedy}.")
     return factor
 
 
