@@ -1,6 +1,6 @@
 """Analyze a source: its ratings and, if it has any, the predictions that they validate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +9,7 @@ from crowdval.assembly.sources import Source
 from crowdval.errors import CrowdvalError
 from crowdval.reporting.wording import listed
 from crowdval.tables import TableOrigin
-from crowdval.tasks.analyst import TaskReport
+from crowdval.tasks.analyst import FileOptions, TaskReport
 
 Analyzed = tuple[TaskReport, Callable[[], dict[str, bytes]]]
 """An analysis, and the function that gives the files of its report folder."""
@@ -19,11 +19,11 @@ def analyze_source(
     source: Source,
     predicted: TableOrigin | None,
     options: ValidationOptions,
-    wordings: Sequence[Sequence[str]],
+    reading: FileOptions,
 ) -> Analyzed:
     """Validate the `predicted` table and a sampled study's own predictions, if there are any."""
     if predicted is not None or source.sample:
-        return _with_predictions(source, predicted, options, wordings)
+        return _with_predictions(source, predicted, options, reading)
     if options.given:
         raise CrowdvalError(
             f"There are no predictions for {listed(options.given)} to bear on; add --predictions, "
@@ -44,7 +44,7 @@ def _with_predictions(
     source: Source,
     predicted: TableOrigin | None,
     options: ValidationOptions,
-    wordings: Sequence[Sequence[str]],
+    reading: FileOptions,
 ) -> Analyzed:
     # Other analyses need not wait for these to load.
     from crowdval.analysis.validation.matching import NothingToValidateError
@@ -56,8 +56,9 @@ def _with_predictions(
     ratings, _ = _ratings_alone(source)
     try:
         home = source.archive or source.study_folder
-        predictions = find_predictions(predicted, home, source.sample, options)
-        report = validated(ratings, source.analyst, predictions, options, wordings)
+        item_header = reading.item_column[0] if len(reading.item_column) == 1 else None
+        predictions = find_predictions(predicted, home, source.sample, options, item_header)
+        report = validated(ratings, source.analyst, predictions, options, reading.labels)
     except NothingToValidateError as error:
         if predicted is not None or options.given:
             raise

@@ -27,7 +27,11 @@ _RESTORE = "`crowdval recover` restores it in a study that was served."
 
 
 def find_predictions(
-    given: TableOrigin | None, home: Path, record: SampleRecord | None, options: ValidationOptions
+    given: TableOrigin | None,
+    home: Path,
+    record: SampleRecord | None,
+    options: ValidationOptions,
+    item_header: str | None = None,
 ) -> Predictions:
     """Read the `given` table, and the predictions in `home` if that is a sampled study or archive.
 
@@ -36,7 +40,7 @@ def find_predictions(
     named = [*options.by, *(formula_columns(options.formula) if options.formula else ())]
     found = [read_own_predictions(home, record)] if record else []
     if given is not None:
-        found.append(read_predictions(given, named))
+        found.append(read_predictions(given, named, item_header=item_header))
     return replace(reduce(_joined, found), random_sample=options.random_sample)
 
 

@@ -124,7 +124,7 @@ def analyze(
         dataset = score_items(dataset, resolve_model(model, source.study_folder))
     dataset = with_departures(dataset, source.options, wanted, rescored=model is not None)
     source = replace(source, dataset=dataset)
-    report, report_files = analyze_source(source, predicted, wanted, reading.labels)
+    report, report_files = analyze_source(source, predicted, wanted, reading)
     if write:
         folder = source.report_folder if output is None else Path(output)
         origins = (given, reading.items, predicted)

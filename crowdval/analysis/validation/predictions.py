@@ -13,7 +13,13 @@ from crowdval.analysis.validation.crowd import with_themes
 from crowdval.errors import CrowdvalError
 from crowdval.reporting.wording import count, listed
 from crowdval.study.origin import SampleRecord
-from crowdval.tables import TableOrigin, normalize_name, parse_number, read_batches
+from crowdval.tables import (
+    MissingColumnError,
+    TableOrigin,
+    normalize_name,
+    parse_number,
+    read_batches,
+)
 from crowdval.tables.cells import MISSING
 
 DESIGN = ("item", "author", "probability", "document", "stratum")
@@ -80,13 +86,23 @@ def numbers_in(column: pd.Categorical) -> Floats:
 
 
 def read_predictions(
-    source: TableOrigin, not_models: Sequence[str] = (), record: SampleRecord | None = None
+    source: TableOrigin,
+    not_models: Sequence[str] = (),
+    record: SampleRecord | None = None,
+    item_header: str | None = None,
 ) -> Predictions:
     """Read a user's table, or a study's own with its `record`.
 
     In a user's table, every column is a model's but for those of the design and `not_models`.
+    Without a column ``item``, it may head its items as the ratings do, with `item_header`.
     """
-    table = _read_columns(source)
+    try:
+        table = _read_columns(source, "item")
+    except MissingColumnError as error:
+        try:
+            table = _read_columns(source, item_header or "item")
+        except MissingColumnError:
+            raise error from None
     if not len(table):
         raise CrowdvalError(f"{table.source} has no predictions; add one row for each item.")
     if "question" in table and len(table["question"].categories) > 1:
@@ -142,11 +158,11 @@ def _holds_ids(header: str, cells: pd.Categorical) -> bool:
     return is_varied and _ID_HEADER.fullmatch(normalize_name(header)) is not None
 
 
-def _read_columns(source: TableOrigin) -> TextColumns:
+def _read_columns(source: TableOrigin, item_header: str) -> TextColumns:
     """Hold the text in pandas, as a million different numbers are too many Python strings."""
     headers: dict[tuple[str, int], str] = {}
     parts, rows = [], []
-    for batch in read_batches(source, ["item"]):
+    for batch in read_batches(source, [item_header]):
         own = dict(zip(batch.keys, batch.cells, strict=True))
         headers |= dict(zip(own, batch.headers, strict=True))
         place = list(headers).index
@@ -156,8 +172,11 @@ def _read_columns(source: TableOrigin) -> TextColumns:
         if earlier and header:
             raise CrowdvalError(f"{source.name} has two columns named {header!r}; rename one.")
     frame = pd.concat(parts, ignore_index=True).fillna("")
-    for at, (name, _) in enumerate(headers):
-        if name != "item":  # A name that was pasted from a web page is the same author or group.
+    key = next(key for key in headers if normalize_name(key[0]) == normalize_name(item_header))
+    if item_header != "item":
+        headers[key] = "item"
+    for at, name in enumerate(headers):
+        if name != key:  # A name that was pasted from a web page is the same author or group.
             frame[at] = frame[at].str.replace("\xa0", " ")
     cells = [_categorical(frame[place]) for place in range(len(headers))]
     return TextColumns(source.name, list(headers.values()), cells, np.concatenate(rows))

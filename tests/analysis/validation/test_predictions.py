@@ -145,3 +145,11 @@ def test_probabilities_of_a_label_are_not_labels(stars):
 def test_options_need_predictions(stars):
     with pytest.raises(crowdval.CrowdvalError, match="no predictions for --epsilon"):
         validate(stars[0], None, epsilon=0.2)
+
+
+def test_both_tables_may_have_their_own_header_for_the_items(stars):
+    ratings, predictions = (table.rename(columns={"item": "Review ID"}) for table in stars)
+    results = validate(ratings, predictions, item_column="review id")
+    pd.testing.assert_series_equal(measures(results), measures(validate(*stars)))
+    with pytest.raises(crowdval.CrowdvalError, match="no column 'item'"):
+        validate(ratings, stars[1].rename(columns={"item": "Key"}), item_column="review id")
