@@ -57,7 +57,7 @@ def command(**options: Any) -> None:
     \b
     Example:
       crowdval plan --study instance --power 0.9
-      crowdval plan --study instance --half-width 0.03 --claim estimate
+      crowdval plan --study sample --half-width 0.03 --claim estimate
     """
     from crowdval.jobs.plan import plan
     from crowdval.planning.advice import advice, assumptions, changed_settings

@@ -161,6 +161,8 @@ def test_a_documented_command_runs(cli, here, monkeypatch, arguments):
         save_encoder(here / arguments[arguments.index("--encoder") + 1])
     if "--pilot" in arguments:
         shutil.copytree(here / "instance", here / "pilot")
+    if "--half-width" in arguments:
+        crowdval.sample_items("speeches.csv", "sample", size=40, prediction_columns="topic")
     rater = read_table("ratings.csv").text("participant")[0]
     arguments = [rater if word == "P7K2M9QXD" else word for word in arguments]
     if "." in arguments:
