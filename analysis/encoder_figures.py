@@ -1,10 +1,11 @@
 """Regenerate the tables of docs/figures/encoders.md.
 
-    python analysis/encoder_figures.py HOUSE WORK [STAGE ...]
+    python analysis/encoder_figures.py HOUSE VECTORS WORK [STAGE ...]
 
-HOUSE has the columns text, author, party, date and nominate. WORK keeps the encoders' outputs and
-every finished run, so the script can be stopped and repeated. Without a stage it runs them all. It
-ends by printing the tables of whatever has been measured; the stage "tables" only prints.
+HOUSE has the columns text, author, party, date and nominate. VECTORS are word vectors that were
+learned from general text. WORK keeps the encoders' outputs and every finished run, so the script
+can be stopped and repeated. Without a stage it runs them all. It ends by printing the tables of
+whatever has been measured; the stage "tables" only prints.
 """
 
 import argparse
@@ -38,6 +39,7 @@ STAGES: dict[str, dict[str, Any]] = {
     "main": {**SCARCE, "methods": MAIN, "encoder": ROBERTA},
     "recurrent": {**SCARCE, "methods": RECURRENT, "encoder": ROBERTA},
     "others": {**SCARCE, "methods": OTHERS},
+    "general": {**SCARCE, "methods": ["bbbg", "sbbg", "dnn", "gru"]},
     "paper": {**ONCE, "methods": ["paper"]},
     "bert": {**ONCE, "methods": ["encoder-dnn", *RECURRENT[1:]], "encoder": BERT},
     "short-roberta": {**SHORT, "encoder": ROBERTA},
@@ -65,7 +67,7 @@ def draw_passages(house: Path) -> pd.DataFrame:
     return drawn[["author", "party", "nominate", "date", "text"]]
 
 
-def run_stage(stage: str, passages: Path) -> pd.DataFrame:
+def run_stage(stage: str, passages: Path, vectors: Path) -> pd.DataFrame:
     """Run one stage, print the processor time of each of its steps, and return its rows."""
     seconds: Counter[str] = Counter()
     current, since = "Starting", time.process_time()
@@ -76,7 +78,10 @@ def run_stage(stage: str, passages: Path) -> pd.DataFrame:
         current, since = step.partition(":")[0], time.process_time()
 
     folder = passages.with_suffix("")
-    runs = evaluate(passages, folder, columns=COLUMNS, progress=clock, **STAGES[stage]).runs
+    settings = STAGES[stage] | ({"vectors": vectors} if stage == "general" else {})
+    runs = evaluate(passages, folder, columns=COLUMNS, progress=clock, **settings).runs
+    if stage == "general":
+        runs["method"] += ", general vectors"
     clock("Done", None)
     spent = ", ".join(f"{step} {value:.0f} s" for step, value in seconds.items() if value >= 1)
     print(f"{stage}: {spent}", flush=True)
@@ -97,7 +102,7 @@ def tables(runs: pd.DataFrame) -> Iterator[str]:
 def main() -> None:
     """Run the stages that were asked for, then print the tables."""
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("house", "work"):
+    for name in ("house", "vectors", "work"):
         parser.add_argument(name, type=Path)
     parser.add_argument("stages", nargs="*", metavar="stage", help=", ".join([*STAGES, "tables"]))
     options = parser.parse_args()
@@ -110,7 +115,8 @@ def main() -> None:
         passages.with_suffix(".part").replace(passages)
     for stage in options.stages or STAGES:
         if stage != "tables":
-            run_stage(stage, passages).to_csv(options.work / f"{stage}.csv", index=False)
+            runs = run_stage(stage, passages, options.vectors)
+            runs.to_csv(options.work / f"{stage}.csv", index=False)
     paths = [options.work / f"{stage}.csv" for stage in STAGES]
     if frames := [pd.read_csv(path) for path in paths if path.exists()]:
         print("\n".join(tables(pd.concat(frames, ignore_index=True))))
