@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from crowdval.analysis.validation.agreement import Agreement
-from crowdval.analysis.validation.verdict import Standing
+from crowdval.analysis.validation.verdict import ModelStanding
 from crowdval.jobs.analyze import analyze
 from tests.analysis.validation.worlds import World
 from tests.tasks.comparing.simulated import as_table, draw
@@ -101,7 +101,7 @@ def verdicts() -> None:
                 useless = replace(good, values=rng.permutation(good.values))
                 for name, model in (("useless", useless), ("good", good)):
                     rows = [*agreement.against_crowd(model), *agreement.like_for_like(model)]
-                    found[name].append(Standing.of(agreement.sample, model, rows).verdict)
+                    found[name].append(ModelStanding.of(agreement.sample, model, rows).verdict)
             for name, own in found.items():
                 kind = "labels" if labels else "scores"
                 table[name, kind, items] = 100 * pd.Series(own).value_counts(normalize=True)

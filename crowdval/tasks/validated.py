@@ -19,7 +19,7 @@ from crowdval.analysis.validation.matching import match
 from crowdval.analysis.validation.options import ValidationOptions
 from crowdval.analysis.validation.plot import agreement_figure
 from crowdval.analysis.validation.predictions import Predictions
-from crowdval.analysis.validation.statistics import Validation, validate
+from crowdval.analysis.validation.statistics import CrowdValidation, validate
 from crowdval.errors import CrowdvalError
 from crowdval.reporting import latex
 from crowdval.reporting.drawing import draw_all
@@ -42,7 +42,7 @@ class ValidationReport(TaskReport):
 
     results: TableResults
     ratings: TaskReport
-    validation: Validation
+    validation: CrowdValidation
     estimates: Addition
 
     @property

@@ -80,7 +80,7 @@ class RatedFit:
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FittedEstimates:
     """Estimates, with a row for each quantity and a column for each column of the answers.
 
     Attributes:
@@ -102,13 +102,15 @@ class Fitted:
         return self.interval.high - self.interval.low
 
 
-def from_crowd(targets: Targets, evidence: Evidence) -> Fitted:
+def from_crowd(targets: Targets, evidence: Evidence) -> FittedEstimates:
     """Estimate from the ratings alone."""
     alone = _regress(targets, evidence, sparse.csr_array((len(targets.included), 0)))
     return _estimate(targets, evidence, alone, alone)
 
 
-def corrected(targets: Targets, evidence: Evidence, columns: Any, crowd: Fitted) -> Fitted:
+def corrected(
+    targets: Targets, evidence: Evidence, columns: Any, crowd: FittedEstimates
+) -> FittedEstimates:
     """Estimate with the model's help if that narrows the intervals, and else as the crowd does.
 
     The choice is one for all the targets and labels, so that shares add up to 1 and a difference
@@ -151,7 +153,9 @@ def _regress(targets: Targets, evidence: Evidence, columns: Any) -> RatedFit:
     )
 
 
-def _estimate(targets: Targets, evidence: Evidence, fit: RatedFit, alone: RatedFit) -> Fitted:
+def _estimate(
+    targets: Targets, evidence: Evidence, fit: RatedFit, alone: RatedFit
+) -> FittedEstimates:
     """Give the estimates of `fit` their intervals. `alone` is the fit without the model."""
     draw, answers = evidence.draw, evidence.answers
     weights = fit.weights
@@ -187,7 +191,7 @@ def _estimate(targets: Targets, evidence: Evidence, fit: RatedFit, alone: RatedF
     low, high = np.fmin(for_new.low, for_these.low), np.fmax(for_new.high, for_these.high)
     for_new = Interval(for_new.se, *np.where(np.isnan(for_new.se), np.nan, [low, high]))
     main = for_new if evidence.new_raters else for_these
-    return Fitted(estimate, main, for_new, exact, fit is not alone, fit)
+    return FittedEstimates(estimate, main, for_new, exact, fit is not alone, fit)
 
 
 def _variance_slope(parts: Floats, draw: Draw) -> Floats:

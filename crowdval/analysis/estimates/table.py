@@ -11,7 +11,7 @@ from scipy import sparse
 from crowdval.analysis.estimates.correction import (
     FEWEST_ITEMS,
     Evidence,
-    Fitted,
+    FittedEstimates,
     corrected,
     from_crowd,
 )
@@ -78,9 +78,9 @@ def _rows(
     evidence: Evidence,
     model: ModelAnswers,
     wanted: Wanted,
-    crowd: Fitted,
-    helped: Fitted,
-    unhelped: Fitted,
+    crowd: FittedEstimates,
+    helped: FittedEstimates,
+    unhelped: FittedEstimates,
 ) -> Iterator[dict[str, Any]]:
     targets, labels = wanted.targets, sample.crowd.labels
     own_figure = _models_own(model, targets, len(labels))
@@ -127,7 +127,7 @@ def _models_own(model: ModelAnswers, targets: Targets, n_labels: int) -> Floats:
     return targets.of_known(sparse.csr_array(cells, shape=(len(known), n_labels)), known)
 
 
-def _worth(unhelped: Fitted, helped: Fitted, rated_share: float) -> Floats:
+def _worth(unhelped: FittedEstimates, helped: FittedEstimates, rated_share: float) -> Floats:
     """Give how many times as many items the crowd alone would need for as narrow an interval.
 
     With n of N units rated, the variance goes with 1/n - 1/N, so that no gain is worth more than
@@ -145,7 +145,9 @@ def _model_cells(value: float, is_comparable: bool) -> dict[str, Any]:
     return cells if is_comparable else cells | {"note": OWN_SCALE}
 
 
-def _cells(fit: Fitted, cell: tuple[int, int], evidence: Evidence, rated: int) -> dict[str, Any]:
+def _cells(
+    fit: FittedEstimates, cell: tuple[int, int], evidence: Evidence, rated: int
+) -> dict[str, Any]:
     if np.isnan(fit.estimate[cell]):
         if not rated:
             return {"reason": "cannot tell: none of these items was rated"}

@@ -10,13 +10,13 @@ from crowdval.analysis.inference import ALPHA
 from crowdval.analysis.validation.alt_test import PASSING_RATE
 from crowdval.analysis.validation.breakdowns import ITEMS_AN_AUTHOR
 from crowdval.analysis.validation.rule import FLOOR, ITEMS_TO_JUDGE, LARGEST_BIAS, LARGEST_GAP
-from crowdval.analysis.validation.statistics import Validation
+from crowdval.analysis.validation.statistics import CrowdValidation
 from crowdval.analysis.validation.verdict import (
     AGREE,
     DISAGREE,
     IN_PART,
     UNDECIDED,
-    Standing,
+    ModelStanding,
 )
 from crowdval.reporting.wording import count, figure, listed, p_text
 
@@ -44,7 +44,7 @@ _TERMS = {
 }
 
 
-def state_finding(validation: Validation, further: Sequence[str]) -> Finding:
+def state_finding(validation: CrowdValidation, further: Sequence[str]) -> Finding:
     """Open with the main question. `further` are sentences on what else was found."""
     main, lead = validation.standings[0], validation.lead
     sentence = f"{_opening(main)} {_evidence(lead, is_one_of_several=len(main) > 1)}"
@@ -68,7 +68,7 @@ def state_finding(validation: Validation, further: Sequence[str]) -> Finding:
     return Finding(lead.verdict, sentence, tuple(details), question, None, None, tested, terms)
 
 
-def _rule(standing: Standing) -> str:
+def _rule(standing: ModelStanding) -> str:
     """State the rule behind a verdict."""
     margin = f"{LARGEST_GAP:g}"
     if standing.compared == "accuracy":
@@ -86,7 +86,7 @@ def _rule(standing: Standing) -> str:
     )
 
 
-def with_interval(standing: Standing, measure: str, as_share: bool = False) -> str:
+def with_interval(standing: ModelStanding, measure: str, as_share: bool = False) -> str:
     """Write "0.81 (95% interval 0.77 to 0.85)"."""
     value, low, high = (standing.get(measure, field) for field in ("value", "ci_low", "ci_high"))
 
@@ -98,7 +98,7 @@ def with_interval(standing: Standing, measure: str, as_share: bool = False) -> s
     return f"{write(value)} (95% interval {write(low)} to {write(high)})"
 
 
-def crowd_noun(standing: Standing) -> str:
+def crowd_noun(standing: ModelStanding) -> str:
     """Name what the model is compared with."""
     crowd = standing.sample.crowd
     if crowd.labels:
@@ -106,7 +106,7 @@ def crowd_noun(standing: Standing) -> str:
     return "the mean rating" if crowd.scale else "the items' positions"
 
 
-def beside_a_rater(standing: Standing) -> str:
+def beside_a_rater(standing: ModelStanding) -> str:
     """Set the model beside a held-out rater, if there is one."""
     rater, own = (standing.get(f"{kind}_{standing.compared}") for kind in ("held_out", "matched"))
     if np.isnan(rater) or np.isnan(own):
@@ -122,7 +122,7 @@ def beside_a_rater(standing: Standing) -> str:
     )
 
 
-def bias_clause(standing: Standing) -> str:
+def bias_clause(standing: ModelStanding) -> str:
     """Write "0.89 points too high (95% interval 0.80 to 0.98)"."""
     bias = standing.get("bias")
     low, high = sorted(np.copysign(1, bias) * standing.get("bias", end) for end in _ENDS)
@@ -130,7 +130,7 @@ def bias_clause(standing: Standing) -> str:
     return text if np.isnan(low) else f"{text} (95% interval {figure(low)} to {figure(high)})"
 
 
-def _opening(standings: Sequence[Standing]) -> str:
+def _opening(standings: Sequence[ModelStanding]) -> str:
     verdicts, total = Counter(own.verdict for own in standings), len(standings)
     best = standings[0].verdict
     if total == 1:
@@ -142,7 +142,7 @@ def _opening(standings: Sequence[Standing]) -> str:
     return _OPENINGS[best].format("both models" if total == 2 else f"all {total} models")
 
 
-def _evidence(standing: Standing, is_one_of_several: bool = False) -> str:
+def _evidence(standing: ModelStanding, is_one_of_several: bool = False) -> str:
     """Give the figures behind a verdict, and what stands in the way of a better one."""
     main, unit = standing.main, standing.sample.predictions.unit
     parts = []
@@ -174,7 +174,7 @@ def _evidence(standing: Standing, is_one_of_several: bool = False) -> str:
     return " ".join(filter(None, parts))
 
 
-def _misreadings(standing: Standing) -> list[str]:
+def _misreadings(standing: ModelStanding) -> list[str]:
     """Give the ways in which a verdict may rest on a wrong reading of the predictions."""
     doubts = []
     if bias := standing.possible_bias:
@@ -190,7 +190,7 @@ def _misreadings(standing: Standing) -> list[str]:
     return doubts
 
 
-def _each_model(standings: Sequence[Standing]) -> list[str]:
+def _each_model(standings: Sequence[ModelStanding]) -> list[str]:
     lines = []
     for own in standings[:_MOST_LINES]:
         facts = []
@@ -210,7 +210,7 @@ def _each_model(standings: Sequence[Standing]) -> list[str]:
     return lines
 
 
-def _paired_tests(validation: Validation) -> list[str]:
+def _paired_tests(validation: CrowdValidation) -> list[str]:
     lead, tests = validation.lead, validation.frames["model_tests"]
     name = lead.model.name
     tests = tests[(tests["question"] == lead.sample.crowd.question) & tests["p_adjusted"].notna()]
@@ -230,7 +230,7 @@ def _paired_tests(validation: Validation) -> list[str]:
     return [f"By a paired test of the {MAIN_NAMES[lead.main]}, {name} {said}{p_value}."]
 
 
-def _alt_test(standings: Sequence[Standing], epsilon: float) -> list[str]:
+def _alt_test(standings: Sequence[ModelStanding], epsilon: float) -> list[str]:
     tested = [own for own in standings if own.has("winning_rate")]
     if not tested:
         return [f"The alt-test cannot be run: {standings[0].rows['winning_rate']['reason']}."]
@@ -247,7 +247,7 @@ def _alt_test(standings: Sequence[Standing], epsilon: float) -> list[str]:
     ]
 
 
-def _over_authors(lead: Standing) -> list[str]:
+def _over_authors(lead: ModelStanding) -> list[str]:
     if not lead.has("spearman_over_authors"):
         return []
     authors, unit = lead.get("spearman_over_authors", "n_items"), lead.sample.predictions.unit
@@ -258,7 +258,7 @@ def _over_authors(lead: Standing) -> list[str]:
     ]
 
 
-def _scales(standings: Sequence[Standing]) -> list[str]:
+def _scales(standings: Sequence[ModelStanding]) -> list[str]:
     """Say whose bias was not measured, and whose may come from another numbering of the scale."""
     scale = standings[0].sample.crowd.scale
     if scale is None:
@@ -283,7 +283,7 @@ def _scales(standings: Sequence[Standing]) -> list[str]:
     return lines[:_MOST_LINES]
 
 
-def _doubts(validation: Validation) -> list[str]:
+def _doubts(validation: CrowdValidation) -> list[str]:
     lead, lines = validation.lead, []
     sample, clusters = lead.sample, validation.clusters
     predictions, unit = sample.predictions, sample.predictions.unit
@@ -322,7 +322,7 @@ def _doubts(validation: Validation) -> list[str]:
     return lines
 
 
-def allowed_for(validation: Validation) -> str:
+def allowed_for(validation: CrowdValidation) -> str:
     """Name what the intervals allow for, as in "authors and raters"."""
     clusters, unit = validation.clusters, validation.lead.sample.predictions.unit
     kind = clusters.of_items[1]
@@ -331,7 +331,7 @@ def allowed_for(validation: Validation) -> str:
     return f"{kind} and raters" if has_raters else kind
 
 
-def _asked(validation: Validation) -> str:
+def _asked(validation: CrowdValidation) -> str:
     sample = validation.lead.sample
     predictions, row = sample.predictions, sample.row
     text = count(len(row), predictions.unit)

@@ -11,8 +11,8 @@ from crowdval.analysis.options import Options
 from crowdval.analysis.report import methods
 from crowdval.analysis.validation.alt_test import ITEMS_A_RATER, PASSING_RATE
 from crowdval.analysis.validation.finding import allowed_for, crowd_noun, with_interval
-from crowdval.analysis.validation.statistics import Validation
-from crowdval.analysis.validation.verdict import Standing
+from crowdval.analysis.validation.statistics import CrowdValidation
+from crowdval.analysis.validation.verdict import ModelStanding
 from crowdval.reporting.wording import count, figure, listed, quoted
 from crowdval.vocabulary import UNSTATED
 
@@ -23,7 +23,7 @@ _RELIABILITIES = {
 }
 
 
-def result_sentence(validation: Validation, further: str, simulated: bool) -> str:
+def result_sentence(validation: CrowdValidation, further: str, simulated: bool) -> str:
     """Give the best model's figures. `further` says what else was found."""
     lead, models = validation.lead, validation.standings[0]
     name, unit = lead.model.name, lead.sample.predictions.unit
@@ -51,7 +51,7 @@ def result_sentence(validation: Validation, further: str, simulated: bool) -> st
     return " ".join(filter(None, ["[Simulated ratings.]" if simulated else "", *sentences]))
 
 
-def _held_out(lead: Standing) -> str:
+def _held_out(lead: ModelStanding) -> str:
     rater, own = (f"{kind}_{lead.compared}" for kind in ("held_out", "matched"))
     if not lead.has(rater) or not lead.has(own):
         return ""
@@ -66,7 +66,7 @@ def _held_out(lead: Standing) -> str:
     )
 
 
-def _alt_test(lead: Standing, epsilon: float) -> str:
+def _alt_test(lead: ModelStanding, epsilon: float) -> str:
     if not lead.has("winning_rate"):
         return ""
     rate = lead.get("winning_rate")
@@ -77,7 +77,7 @@ def _alt_test(lead: Standing, epsilon: float) -> str:
 
 
 def methods_paragraph(
-    validation: Validation,
+    validation: CrowdValidation,
     dataset: Dataset,
     frames: Mapping[str, pd.DataFrame],
     plan: Options,
@@ -106,7 +106,7 @@ def methods_paragraph(
     return methods.paragraph(sentences, dataset.simulated)
 
 
-def among_raters(validation: Validation, agreement: pd.DataFrame) -> str:
+def among_raters(validation: CrowdValidation, agreement: pd.DataFrame) -> str:
     """Say how far the raters agree with each other, from the task's frame `agreement`."""
     question = validation.lead.sample.crowd.question
     for row in agreement.dropna(subset="value").to_dict("records"):
@@ -116,7 +116,7 @@ def among_raters(validation: Validation, agreement: pd.DataFrame) -> str:
     return ""
 
 
-def _draw(validation: Validation) -> str:
+def _draw(validation: CrowdValidation) -> str:
     sample = validation.lead.sample
     predictions = sample.predictions
     if (record := predictions.record) is None:
@@ -135,7 +135,7 @@ def _draw(validation: Validation) -> str:
     return text
 
 
-def _question(validation: Validation, dataset: Dataset) -> str:
+def _question(validation: CrowdValidation, dataset: Dataset) -> str:
     crowd = validation.lead.sample.crowd
     asked = dataset.study.questions if dataset.study else {}
     prompts = [asked[crowd.question]] if crowd.question in asked else asked.values()
@@ -152,7 +152,7 @@ def _question(validation: Validation, dataset: Dataset) -> str:
     return f"Asked {prompt}, raters {how}." if prompt else f"Raters {how}."
 
 
-def _statistics(validation: Validation) -> list[str]:
+def _statistics(validation: CrowdValidation) -> list[str]:
     lead, frames = validation.lead, validation.frames
     sample, measured = lead.sample, set(frames["validation"].dropna(subset="value")["measure"])
     sentences = []

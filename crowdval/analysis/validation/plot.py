@@ -10,8 +10,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from crowdval.analysis.validation.rule import FLOOR
-from crowdval.analysis.validation.statistics import Validation
-from crowdval.analysis.validation.verdict import Standing
+from crowdval.analysis.validation.statistics import CrowdValidation
+from crowdval.analysis.validation.verdict import ModelStanding
 from crowdval.reporting import style
 from crowdval.reporting.wording import figure
 
@@ -24,7 +24,7 @@ _SIDE, _AXIS_ROOM, _HEAD_ROOM = 180.0, 40.0, 20.0
 
 
 def agreement_figure(
-    validation: Validation, standing: Standing, simulated: bool, narrow: bool = False
+    validation: CrowdValidation, standing: ModelStanding, simulated: bool, narrow: bool = False
 ) -> Figure:
     """Draw all the models of a question, and then the model of `standing` in detail.
 
@@ -70,10 +70,12 @@ def _label(setter: Any, text: str, size: float = 8) -> None:
     setter(text, size=size, color=style.INK, parse_math=False)
 
 
-def _draw_models(axes: Axes, standings: list[Standing], names: list[str], lead: Standing) -> None:
+def _draw_models(
+    axes: Axes, standings: list[ModelStanding], names: list[str], lead: ModelStanding
+) -> None:
     measure, lowest = lead.compared, 0.5 if lead.compared == "accuracy" else 0.0
 
-    def dot(own: Standing, name: str, y: float, look: style.Look) -> None:
+    def dot(own: ModelStanding, name: str, y: float, look: style.Look) -> None:
         nonlocal lowest
         value, low, high = (own.get(name, field) for field in ("value", "ci_low", "ci_high"))
         lowest = float(np.nanmin([lowest, value, low]))
@@ -105,7 +107,7 @@ def _draw_models(axes: Axes, standings: list[Standing], names: list[str], lead: 
     _label(axes.set_xlabel, titles.get(measure, "Share of pairs in the same order"))
 
 
-def _draw_items(axes: Axes, validation: Validation, standing: Standing) -> None:
+def _draw_items(axes: Axes, validation: CrowdValidation, standing: ModelStanding) -> None:
     items = validation.rows("disagreements", standing).sort_values("item")
     x, y, weight = (items[name].to_numpy(float) for name in ("prediction", "crowd", "weight"))
     scale, rng = standing.sample.crowd.scale, np.random.default_rng(0)
@@ -139,7 +141,7 @@ def _draw_items(axes: Axes, validation: Validation, standing: Standing) -> None:
     _label(axes.set_ylabel, "Mean rating" if scale else "Position")
 
 
-def _draw_confusions(axes: Axes, validation: Validation, standing: Standing) -> None:
+def _draw_confusions(axes: Axes, validation: CrowdValidation, standing: ModelStanding) -> None:
     cells = validation.rows("confusion_matrix", standing)
     table = cells.pivot_table("share", "crowd_label", "model_label", "sum", sort=False)
     given = table.sum(axis=1)

@@ -7,8 +7,8 @@ from functools import partial
 from crowdval.analysis.validation import tables
 from crowdval.analysis.validation.addition import Addition
 from crowdval.analysis.validation.plot import agreement_figure
-from crowdval.analysis.validation.statistics import Validation
-from crowdval.analysis.validation.verdict import Standing
+from crowdval.analysis.validation.statistics import CrowdValidation
+from crowdval.analysis.validation.verdict import ModelStanding
 from crowdval.reporting.drawing import Drawn, WantedFigure
 from crowdval.reporting.page import Block, Grid, Picture, folded, introduced
 
@@ -30,10 +30,10 @@ _GROUPS = (
 _ITEMS = "Read these first: they show whether the model or the raters went wrong."
 
 
-def wanted_figures(validation: Validation, simulated: bool) -> list[WantedFigure]:
+def wanted_figures(validation: CrowdValidation, simulated: bool) -> list[WantedFigure]:
     """The main question's figure, the same in a narrow form, and one for each other question."""
 
-    def wanted(name: str, lead: Standing, narrow: bool = False) -> WantedFigure:
+    def wanted(name: str, lead: ModelStanding, narrow: bool = False) -> WantedFigure:
         caption = (
             f"Agreement on {lead.sample.crowd.question}: each model beside a held-out rater, and "
             f"{lead.model.name} in detail."
@@ -49,7 +49,7 @@ def wanted_figures(validation: Validation, simulated: bool) -> list[WantedFigure
     ]
 
 
-def paper_tables(validation: Validation) -> dict[str, list[Grid]]:
+def paper_tables(validation: CrowdValidation) -> dict[str, list[Grid]]:
     """The tables that a paper would print, by the name of their LaTeX file."""
     questions = validation.standings
     return {
@@ -71,12 +71,12 @@ def pictures(figures: Sequence[Drawn]) -> dict[str, Picture]:
 
 
 def sections(
-    validation: Validation, estimates: Addition, shown: Mapping[str, Picture]
+    validation: CrowdValidation, estimates: Addition, shown: Mapping[str, Picture]
 ) -> dict[str, Sequence[Block]]:
     """The page's sections on the models. The picture `validation` is the finding's."""
     printed = paper_tables(validation)
 
-    def each_model(make: Callable[[Standing], list[Grid]]) -> list[Grid]:
+    def each_model(make: Callable[[ModelStanding], list[Grid]]) -> list[Grid]:
         """Show each question's best model, and fold the others."""
         grids = []
         for lead, *others in validation.standings:

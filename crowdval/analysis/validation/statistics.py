@@ -14,7 +14,7 @@ from crowdval.analysis.validation.agreement import Agreement
 from crowdval.analysis.validation.matching import RatedSample
 from crowdval.analysis.validation.options import ValidationOptions
 from crowdval.analysis.validation.uncertainty import Clusters
-from crowdval.analysis.validation.verdict import Standing, best_first
+from crowdval.analysis.validation.verdict import ModelStanding, best_first
 
 COLUMNS = {
     "validation": "question model measure value ci_low ci_high se df p_value n_items n_raters "
@@ -32,7 +32,7 @@ COLUMNS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Validation:
+class CrowdValidation:
     """Every statistic of a validation.
 
     Attributes:
@@ -41,17 +41,17 @@ class Validation:
         frames: By the names in `COLUMNS`. Some may have no rows.
     """
 
-    standings: list[list[Standing]]
+    standings: list[list[ModelStanding]]
     clusters: Clusters
     frames: dict[str, pd.DataFrame]
     options: ValidationOptions
 
     @property
-    def lead(self) -> Standing:
+    def lead(self) -> ModelStanding:
         """The best model on the main question."""
         return self.standings[0][0]
 
-    def rows(self, frame: str, standing: Standing) -> pd.DataFrame:
+    def rows(self, frame: str, standing: ModelStanding) -> pd.DataFrame:
         """Give a frame's rows for one model and question."""
         rows = self.frames[frame]
         is_asked = rows["question"] == standing.sample.crowd.question
@@ -59,7 +59,7 @@ class Validation:
 
 
 @one_thread()
-def validate(samples: Sequence[RatedSample], options: ValidationOptions) -> Validation:
+def validate(samples: Sequence[RatedSample], options: ValidationOptions) -> CrowdValidation:
     """Measure each model on each question."""
     agreements = [Agreement(sample) for sample in samples]
     standings = [_standings(agreement, options) for agreement in agreements]
@@ -70,10 +70,10 @@ def validate(samples: Sequence[RatedSample], options: ValidationOptions) -> Vali
                 parts[name].append(frame.assign(question=sample.crowd.question))
     frames = {name: _joined(own, COLUMNS[name].split()) for name, own in parts.items()}
     ranked = [best_first(own) for own in standings]
-    return Validation(ranked, Clusters(agreements[0].sample), frames, options)
+    return CrowdValidation(ranked, Clusters(agreements[0].sample), frames, options)
 
 
-def _standings(agreement: Agreement, options: ValidationOptions) -> list[Standing]:
+def _standings(agreement: Agreement, options: ValidationOptions) -> list[ModelStanding]:
     standings = []
     for model in agreement.sample.models:
         rows = [
@@ -82,12 +82,12 @@ def _standings(agreement: Agreement, options: ValidationOptions) -> list[Standin
             *agreement.alt_test(model, options.allowance),
             *breakdowns.over_authors(agreement, model),
         ]
-        standings.append(Standing.of(agreement.sample, model, rows))
+        standings.append(ModelStanding.of(agreement.sample, model, rows))
     return standings
 
 
 def _frames(
-    sample: RatedSample, agreement: Agreement, standings: Sequence[Standing]
+    sample: RatedSample, agreement: Agreement, standings: Sequence[ModelStanding]
 ) -> list[tuple[str, pd.DataFrame]]:
     frames = [
         ("verdicts", pd.DataFrame(map(_verdict, standings))),
@@ -107,7 +107,7 @@ def _frames(
     return frames
 
 
-def _verdict(standing: Standing) -> Row:
+def _verdict(standing: ModelStanding) -> Row:
     return {
         "model": standing.model.name,
         "verdict": standing.verdict,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from crowdval.analysis.validation.statistics import Validation
-from crowdval.analysis.validation.verdict import Standing
+from crowdval.analysis.validation.statistics import CrowdValidation
+from crowdval.analysis.validation.verdict import ModelStanding
 from crowdval.reporting.cells import DASH, Cell, Row, Writer, estimate, grid, number, p_value
 from crowdval.reporting.page import Grid
 from crowdval.reporting.wording import figure
@@ -28,7 +28,7 @@ _MOST_LABELS, _MOST_ITEMS, _MOST_AUTHORS = 15, 10, 200
 _LONGEST_TEXT = 400
 
 
-def _caption(validation: Validation, text: str, standing: Standing) -> str:
+def _caption(validation: CrowdValidation, text: str, standing: ModelStanding) -> str:
     if len(validation.standings) == 1:
         return text
     return f"{text} ({standing.sample.crowd.question})"
@@ -60,11 +60,13 @@ def _side_by_side(
     return grid(caption, frame, labels, values | {titles[name]: name for name in titles}, note)
 
 
-def _of_models(validation: Validation, frame: str, standings: Sequence[Standing]) -> pd.DataFrame:
+def _of_models(
+    validation: CrowdValidation, frame: str, standings: Sequence[ModelStanding]
+) -> pd.DataFrame:
     return pd.concat([validation.rows(frame, own).assign(verdict=own.verdict) for own in standings])
 
 
-def agreement(validation: Validation, standings: Sequence[Standing]) -> list[Grid]:
+def agreement(validation: CrowdValidation, standings: Sequence[ModelStanding]) -> list[Grid]:
     """Each model against all the raters."""
     crowd = standings[0].sample.crowd
     note = "Brackets hold 95% intervals."
@@ -78,7 +80,7 @@ def agreement(validation: Validation, standings: Sequence[Standing]) -> list[Gri
     return _side_by_side(caption, rows, {"Model": "model", "People": "verdict"}, titles, note)
 
 
-def like_for_like(validation: Validation, standings: Sequence[Standing]) -> list[Grid]:
+def like_for_like(validation: CrowdValidation, standings: Sequence[ModelStanding]) -> list[Grid]:
     """Each model and a held-out rater, against the same other raters."""
     rows, grids = _of_models(validation, "validation", standings), []
     for name in dict.fromkeys([standings[0].compared, "accuracy", "mae"]):
@@ -90,7 +92,7 @@ def like_for_like(validation: Validation, standings: Sequence[Standing]) -> list
     return grids
 
 
-def alt_test(validation: Validation, standings: Sequence[Standing]) -> list[Grid]:
+def alt_test(validation: CrowdValidation, standings: Sequence[ModelStanding]) -> list[Grid]:
     """Each model's winning rate and advantage."""
     caption = f"The alt-test at epsilon {validation.options.allowance:g}"
     note = (
@@ -102,7 +104,7 @@ def alt_test(validation: Validation, standings: Sequence[Standing]) -> list[Grid
     return _side_by_side(caption, rows, {"Model": "model"}, _ALT_TEST, note)
 
 
-def paired_tests(validation: Validation, lead: Standing) -> list[Grid]:
+def paired_tests(validation: CrowdValidation, lead: ModelStanding) -> list[Grid]:
     """Each two models, with a table for each measure and the main one first."""
     tests, grids = validation.frames["model_tests"], []
     tests = tests[tests["question"] == lead.sample.crowd.question]
@@ -117,7 +119,7 @@ def paired_tests(validation: Validation, lead: Standing) -> list[Grid]:
     return grids
 
 
-def confusion_matrix(validation: Validation, standing: Standing) -> list[Grid]:
+def confusion_matrix(validation: CrowdValidation, standing: ModelStanding) -> list[Grid]:
     """Items by the raters' majority and the model's label, if the labels are few enough."""
     cells = validation.rows("confusion_matrix", standing)
     if cells.empty or cells["model_label"].nunique() > _MOST_LABELS:
@@ -136,7 +138,7 @@ def confusion_matrix(validation: Validation, standing: Standing) -> list[Grid]:
     return [Grid(_caption(validation, caption, standing), header, rows, note=note)]
 
 
-def breakdown(validation: Validation, frame: str, standing: Standing) -> list[Grid]:
+def breakdown(validation: CrowdValidation, frame: str, standing: ModelStanding) -> list[Grid]:
     """One model's results `by_label`, `by_author` or `by_rater_group`."""
     column = frame.removeprefix("by_")
     title, rows, note = column.replace("_", " "), validation.rows(frame, standing), ""
@@ -150,7 +152,7 @@ def breakdown(validation: Validation, frame: str, standing: Standing) -> list[Gr
     return _side_by_side(caption, rows, {title.capitalize(): column}, TITLES, note)
 
 
-def disagreements(validation: Validation, standing: Standing) -> list[Grid]:
+def disagreements(validation: CrowdValidation, standing: ModelStanding) -> list[Grid]:
     """The items on which a model and the crowd differ most."""
     rows = validation.rows("disagreements", standing)
     rows = rows[np.abs(rows["difference"].to_numpy(float)) > 1e-9].head(_MOST_ITEMS)

@@ -17,7 +17,7 @@ AGREE, IN_PART, UNDECIDED, DISAGREE = VERDICTS = ("agree", "in part", "undecided
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class ModelStanding:
     """One model's measures on one question, by their names, and what follows from them."""
 
     sample: RatedSample
@@ -25,7 +25,7 @@ class Standing:
     rows: dict[str, dict[str, Any]]
 
     @classmethod
-    def of(cls, sample: RatedSample, model: ModelAnswers, rows: Iterable[Row]) -> "Standing":
+    def of(cls, sample: RatedSample, model: ModelAnswers, rows: Iterable[Row]) -> "ModelStanding":
         return cls(sample, model, {str(row["measure"]): row for row in rows})
 
     def get(self, measure: str, field: str = "value") -> float:
@@ -100,7 +100,7 @@ class Standing:
         return IN_PART if low > 0 else UNDECIDED
 
 
-def best_first(standings: Iterable[Standing]) -> list[Standing]:
+def best_first(standings: Iterable[ModelStanding]) -> list[ModelStanding]:
     """Order models by their verdicts, and then by their main measure."""
     return sorted(
         standings,

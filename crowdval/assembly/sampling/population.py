@@ -34,7 +34,7 @@ _ADDRESS = re.compile(r"://|www\.|\w@\w")
 
 
 @dataclass
-class Population:
+class CorpusUnits:
     """Every unit of a corpus. Each list has an entry for each document that has a text.
 
     Attributes:
@@ -124,9 +124,9 @@ def checksum(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
-def read_population(request: SampleRequest, scorer: UnitScorer | None) -> Population:
+def read_population(request: SampleRequest, scorer: UnitScorer | None) -> CorpusUnits:
     """Cut each document into units, and have the `scorer` score them."""
-    population, units = Population(), 0
+    population, units = CorpusUnits(), 0
     others = _ShortColumns(request)
     for table in document_batches(request, every_column=True):
         texts = table.text(request.text_column)
@@ -166,7 +166,7 @@ def read_population(request: SampleRequest, scorer: UnitScorer | None) -> Popula
 
 
 def _add_columns(
-    population: Population, table: Table, kept: list[int], request: SampleRequest
+    population: CorpusUnits, table: Table, kept: list[int], request: SampleRequest
 ) -> None:
     authors = table.text(request.author_column or "author")
     for index in kept:

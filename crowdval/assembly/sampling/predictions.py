@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdval.assembly.sampling.population import Population
+from crowdval.assembly.sampling.population import CorpusUnits
 from crowdval.errors import CrowdvalError
 from crowdval.study.drawing import bands_of_labels, bands_of_numbers
 from crowdval.tables import parse_number
@@ -63,7 +63,7 @@ def label_key(label: str) -> str | float:
     return " ".join(label.casefold().split()).strip("\"'*.") or label if number is None else number
 
 
-def labels_in(population: Population, source: str) -> tuple[str, ...]:
+def labels_in(population: CorpusUnits, source: str) -> tuple[str, ...]:
     """List the labels that the models give, each in its most usual spelling."""
     counts = Counter(cell for cells in population.predictions.values() for cell in cells)
     spellings: dict[str | float, str] = {}
@@ -87,7 +87,7 @@ def labels_in(population: Population, source: str) -> tuple[str, ...]:
 
 
 def as_labels(
-    population: Population, name: str, codes: dict[str | float, str]
+    population: CorpusUnits, name: str, codes: dict[str | float, str]
 ) -> tuple[UnitPredictions, list[str]]:
     """Spell a column's labels as the study does. `codes` has the label for each `label_key`."""
     cells = population.predictions[name]
@@ -111,7 +111,7 @@ def as_labels(
 
 
 def as_numbers(
-    population: Population, name: str, scale: Sequence[str], source: str
+    population: CorpusUnits, name: str, scale: Sequence[str], source: str
 ) -> tuple[UnitPredictions, list[str]]:
     """Read a column of numbers. One in the terms of the raters' `scale` becomes its points."""
     cells = population.predictions[name]

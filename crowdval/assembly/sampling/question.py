@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdval.assembly.sampling.population import Population
+from crowdval.assembly.sampling.population import CorpusUnits
 from crowdval.assembly.sampling.predictions import (
     NO_LABEL,
     UnitPredictions,
@@ -67,7 +67,7 @@ def check_wording(request: SampleRequest, task: str) -> None:
 
 
 def settle_question(
-    request: SampleRequest, population: Population, language: Language
+    request: SampleRequest, population: CorpusUnits, language: Language
 ) -> SampleQuestion:
     """Choose the task by the first prediction column, unless it was named, and read them all."""
     task, source = request.task, request.corpus.name
@@ -113,7 +113,7 @@ def _check_predicted(first: UnitPredictions, units: int, request: SampleRequest)
 
 
 def _label_codes(
-    request: SampleRequest, population: Population, language: Language
+    request: SampleRequest, population: CorpusUnits, language: Language
 ) -> dict[str | float, str]:
     """Give the label that each prediction stands for: itself, or as in ``0=No``."""
     labels = tuple(filter(None, request.labels))
@@ -136,7 +136,7 @@ def _sides(language: Language) -> list[tuple[str, str]]:
     ]
 
 
-def _scores(population: Population, request: SampleRequest) -> NDArray[np.float64]:
+def _scores(population: CorpusUnits, request: SampleRequest) -> NDArray[np.float64]:
     scores = np.concatenate(population.scores)
     if (share := np.isfinite(scores).mean()) < _FEWEST_PREDICTED:
         raise CrowdvalError(

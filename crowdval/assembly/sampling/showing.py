@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from crowdval.assembly.sampling.population import Population, checksum, document_batches
+from crowdval.assembly.sampling.population import CorpusUnits, checksum, document_batches
 from crowdval.assembly.sampling.request import SampleRequest
 from crowdval.errors import CrowdvalError, CrowdvalWarning
 from crowdval.study.items import MAX_ITEM_CHARACTERS
@@ -41,7 +41,7 @@ class ShownUnits:
 
 
 def show_units(
-    request: SampleRequest, population: Population, drawn: list[int], language: Language
+    request: SampleRequest, population: CorpusUnits, drawn: list[int], language: Language
 ) -> ShownUnits:
     """Give the text of the `drawn` units, which are in the corpus's order."""
     parts: defaultdict[int, list[int]] = defaultdict(list)
@@ -70,7 +70,7 @@ def show_units(
     return shown
 
 
-def _texts_again(request: SampleRequest, population: Population) -> Iterator[str]:
+def _texts_again(request: SampleRequest, population: CorpusUnits) -> Iterator[str]:
     expected = iter(population.checksums)
     changed = CrowdvalError(f"{request.corpus.name} changed while it was read; try again.")
     with warnings.catch_warnings(action="ignore", category=CrowdvalWarning):  # Given before.
@@ -91,7 +91,7 @@ def _excerpt(document: int, text: str, span: Span) -> _Excerpt:
     return _Excerpt(document, stretch, (start - first, shown_stop - first), shown_stop < stop)
 
 
-def _parties(population: Population) -> set[str]:
+def _parties(population: CorpusUnits) -> set[str]:
     columns = [cells for name, cells in population.others.items() if "party" in name.casefold()]
     parties = {cell for cells in columns for cell in set(cells) if any(map(str.isalpha, cell))}
     return parties if len(parties) <= _MOST_PARTIES else set()
@@ -100,7 +100,7 @@ def _parties(population: Population) -> set[str]:
 class _AuthorNames:
     """The spellings of the drawn documents' authors: from columns, or else from what they wrote."""
 
-    def __init__(self, request: SampleRequest, population: Population, drawn: list[int]) -> None:
+    def __init__(self, request: SampleRequest, population: CorpusUnits, drawn: list[int]) -> None:
         self._authors = population.authors
         columns = {normalize_name(name): cells for name, cells in population.others.items()}
         # Without an author, a column "name" is as likely to be a product's.

@@ -10,7 +10,7 @@ import numpy as np
 from crowdval.analysis.validation.rule import ITEMS_TO_JUDGE
 from crowdval.assembly.loading import read_settings
 from crowdval.assembly.new_study import BuiltItems, SampleWording, check_sources_kept, write_study
-from crowdval.assembly.sampling.population import Population, read_population
+from crowdval.assembly.sampling.population import CorpusUnits, read_population
 from crowdval.assembly.sampling.question import (
     MODEL_COLUMN,
     SampleQuestion,
@@ -179,7 +179,7 @@ def _with_own_settings(folder: Path, request: SampleRequest) -> SampleRequest:
     return replace(request, task=settings.task, labels=request.labels or labels, language=language)
 
 
-def _check_lengths(population: Population, request: SampleRequest) -> None:
+def _check_lengths(population: CorpusUnits, request: SampleRequest) -> None:
     if (share := population.too_long / len(population.counts)) > _MOST_CUT:
         raise CrowdvalError(
             f"{share:.0%} of the documents of {request.corpus.name} are over the "
@@ -188,14 +188,14 @@ def _check_lengths(population: Population, request: SampleRequest) -> None:
         )
 
 
-def _usual_size(population: Population, task: str) -> int:
+def _usual_size(population: CorpusUnits, task: str) -> int:
     words_each = max(population.words / len(population.documents), 1)
     affordable = _USUAL_WORDS / (words_each * _TIMES_THE_READING.get(task, 1))
     return min(max(int(round(affordable, -1)), _SMALLEST_USUAL_SIZE), _USUAL_SIZE)
 
 
 def _item(
-    population: Population,
+    population: CorpusUnits,
     question: SampleQuestion,
     design: SamplingDesign,
     unit: int,
@@ -227,7 +227,7 @@ def _headers(names: Sequence[str]) -> list[str]:
 
 
 def _prediction_rows(
-    population: Population,
+    population: CorpusUnits,
     question: SampleQuestion,
     design: SamplingDesign,
     others: dict[str, list[str]],
@@ -261,7 +261,7 @@ def _wording(
 
 
 def _notes_on_corpus(
-    population: Population, question: SampleQuestion, record: SampleRecord, size: int
+    population: CorpusUnits, question: SampleQuestion, record: SampleRecord, size: int
 ) -> Iterator[str]:
     unit = record.unit
     if size >= record.units:
