@@ -27,6 +27,8 @@ def advice(plan: Plan) -> str:
         if not plan.reached:
             within = " within the budget" if plan.budget else ""
             text = f"No design{within} has {goal}; the suggested one comes closest."
+            if (then.participants, then.items) == (now.participants, now.items):
+                text = f"No design{within} has {goal}, and none does much better than this study."
     elif plan.claim and then.power[plan.claim] < 0.5:
         text += f" Even so, it is unlikely to show that {plan.claims[plan.claim]}."
     if changed := [(name, n) for name, n in then.items.items() if n != now.items[name]]:

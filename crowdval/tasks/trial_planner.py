@@ -15,6 +15,7 @@ from crowdval.vocabulary import UNGROUPED
 
 _FEWEST_RUNS = 20
 _FEWEST_RATINGS = 2
+_WORTHWHILE_POWER = 0.1  # A smaller gain may be the simulation's own noise.
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class TrialPlanner(Planner):
         best = self._search(claim, power, math.ceil(min(most, useful)))
         if best and best.power[claim] < power and useful < most:
             self.cautions += (self.too_few_items,)
+            if best.power[claim] < self.current().power[claim] + _WORTHWHILE_POWER:
+                return self.current()
         return best
 
     def _search(self, claim: str | None, power: float | None, most: int) -> Prospect | None:

@@ -148,3 +148,11 @@ def test_plan_asks_for_more_topics_where_more_raters_would_not_help(tmp_path):
     assert not planned.reached
     assert planned.suggested.participants < 200
     assert "more topics" in planned.notes[0]
+
+
+def test_plan_suggests_no_more_raters_for_no_more_power(tmp_path):
+    build_items(tmp_path, topics=pd.concat([topic_table(model="a"), topic_table(model="b")]))
+
+    planned = plan(tmp_path, effect=0.01, runs=200)
+
+    assert planned.suggested.cost == planned.current.cost
