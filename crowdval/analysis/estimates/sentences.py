@@ -151,13 +151,16 @@ def _saving(result: QuestionEstimates, best: Record) -> str:
     if not best["worth"] >= 1.05:
         return f"{result.model} adds next to nothing to the crowd's {ratings:,} ratings."
     alone = result.stated(result.whole["crowd"], level="")
-    helper, than = result.model, ""
+    worth = f"worth {best['worth']:.1f} times as many"
+    saved = f"which saved about {_rounded(best['ratings_saved'])} ratings"
     if made_the_strata(result.sample, result.model):
-        helper, than = f"{helper}, which also guided the draw,", " from a simple random sample"
+        return (
+            f"The {ratings:,} ratings alone say {alone}, and already gain from {result.model}, "
+            f"which guided the draw. With all its help they are {worth} from a simple random "
+            f"sample, {saved}."
+        )
     return (
-        f"The {ratings:,} ratings alone say {alone}. With {helper} they are worth "
-        f"{best['worth']:.1f} times as many{than}, which saved about "
-        f"{_rounded(best['ratings_saved'])} ratings."
+        f"The {ratings:,} ratings alone say {alone}. With {result.model} they are {worth}, {saved}."
     )
 
 

@@ -46,7 +46,7 @@ def test_the_archive_gives_every_number_and_holds_no_unsampled_text(study, tmp_p
     report = analyze(study, by="city")
     assert report.results.finding.sentence.startswith("People agree")
     assert report.sentence.startswith("[Simulated ratings.]")
-    assert any("which also guided the draw" in line for line in report.results.finding.details)
+    assert any("which guided the draw" in line for line in report.results.finding.details)
     assert "From 120 documents we drew 24 at random" in report.methods
     path = crowdval.write_archive(study, tmp_path / "a.zip", simulated=True, keep_columns="author")
     again = analyze(path, by="city").results
