@@ -118,7 +118,8 @@ def write_task_study(folder, task):
     """Make a study with the task's own defaults, but for 30 pages and no attention checks."""
     if task == "intrusion":  # 150 topics with five intruders each, so that pages seldom repeat
         words = [(n // 10, n % 10 + 1, f"word{n}") for n in range(1500)]
-        crowdval.build_items(folder, topics=pd.DataFrame(words, columns=["topic", "rank", "word"]))
+        topics = pd.DataFrame(words, columns=["topic", "rank", "word"])
+        crowdval.build_items(folder, topics=topics, rater_groups="political")
     else:
         items = pd.DataFrame({"item": [f"word {n}" for n in range(ITEMS)]})
         crowdval.import_items(items, folder, task=task, labels=LABELS if task == "category" else ())
