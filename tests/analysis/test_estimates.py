@@ -115,7 +115,8 @@ def test_the_finding_gives_the_coefficients_and_names_the_model_that_it_uses(wor
     result = report(ratings, corpus.assign(other=corpus["gpt"]), formula="stars ~ party + year")
     rows = result.results.frames["estimates"].set_index(["model", "method", "quantity"])
     slope = rows["estimate"].sort_index()["gpt", "corrected", "party[T.R]"]
-    assert f"Corrected coefficients: party[T.R], {slope:.3f} (95% interval" in details(result)
+    stated = f"Corrected coefficients of stars ~ party + year: party[T.R], {slope:.3f} (95%"
+    assert stated in details(result)
     assert "These estimates use gpt, the first model" in details(result)
 
 

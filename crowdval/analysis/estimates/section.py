@@ -41,7 +41,7 @@ def corrected_estimates(
     notes = [note for result in results for note in sentences.notes(result, len(samples) > 1)]
     notes += [f"No corrected estimate for {name}: {reason}." for name, reason in refusals]
     grids = [grid for result in results for grid in report.grids(result, options.formula)]
-    headline = sentences.headline(main)
+    headline = sentences.headline(main, options.formula)
     return Addition(
         frames={"estimates": pd.concat([result.frame for result in results], ignore_index=True)},
         details=[*headline, *sentences.doubts(main)],

@@ -77,7 +77,7 @@ class QuestionEstimates:
         return value if math.isnan(row["ci_low"]) else f"{value} ({level}{self.ends(row)})"
 
 
-def headline(result: QuestionEstimates) -> list[str]:
+def headline(result: QuestionEstimates, formula: str | None) -> list[str]:
     """Give the corrected estimate beside the other two, what the model saved, and the groups."""
     lines = []
     if rows := result.whole:
@@ -93,7 +93,7 @@ def headline(result: QuestionEstimates) -> list[str]:
     lines += [
         *_in_a_line(result, f"Corrected {what} by group", means[means["group"] != WHOLE], "group"),
         *_in_a_line(result, f"Corrected difference in {what}", differences, "group"),
-        *_in_a_line(result, "Corrected coefficients", slopes, "quantity"),
+        *_in_a_line(result, f"Corrected coefficients of {formula}", slopes, "quantity"),
     ]
     if lines and len(result.sample.models) > 1 and not result.all_rated:
         lines.append(
