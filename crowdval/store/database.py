@@ -83,7 +83,11 @@ class _KeptConnection:
             try:
                 yield self._connection
             except BaseException:
-                self._close()  # That rolls back whatever was not committed.
+                # Closing is not enough: SQLite keeps its lock for as long as the error's
+                # traceback keeps a cursor alive.
+                with suppress(sqlite3.Error):
+                    self._connection.rollback()
+                self._close()
                 raise
 
     def _close(self) -> None:

@@ -1,5 +1,7 @@
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -44,6 +46,19 @@ def test_sqlite_commits_are_durable(site):
     with site.database.read() as connection:
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+
+
+def test_a_failed_write_frees_sqlite_while_its_error_still_holds_the_cursor(site):
+    def fail(cursor):
+        cursor.execute("INSERT INTO note SELECT * FROM note")
+
+    with pytest.raises(sqlite3.IntegrityError) as kept:
+        site.database.write_own_rows(fail)
+
+    with closing(sqlite3.connect(site.database.engine.url.database, timeout=0)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert other.in_transaction
+    assert "UNIQUE" in str(kept.value)
 
 
 def test_exporting_during_a_burst_of_ratings_loses_nothing(backend, site):
