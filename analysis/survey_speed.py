@@ -31,7 +31,7 @@ from crowdval.simulation.arrivals import recruit, send
 from crowdval.simulation.browser import Browser
 from crowdval.simulation.server import free_port, wait_for_page
 from crowdval.store import tally
-from crowdval.store.database import database_file, open_database, sqlite_url
+from crowdval.store.opening import database_file, open_database, sqlite_url
 from crowdval.store.schema import pages, participants, shown_items, stored_answers, stored_items
 from crowdval.tasks.rater_model import PAPER_MIX
 from tests.servers import Server, cpu_seconds, kill_tree, process_tree, write_study

@@ -19,7 +19,7 @@ from sqlalchemy import create_engine, make_url
 from crowdval.assembly.loading import load_study
 from crowdval.assembly.new_study import write_default_settings
 from crowdval.simulation.server import free_port, wait_for_page
-from crowdval.store.database import URL_VARIABLE
+from crowdval.store.opening import URL_VARIABLE
 from crowdval.study import Item
 from crowdval.study.items import write_items
 from crowdval.tasks import task_of

@@ -13,8 +13,8 @@ from crowdval.assembly.pace import describe_pace, paced_settings
 from crowdval.errors import CrowdvalError
 from crowdval.model.storage import MANIFEST, read_manifest
 from crowdval.recruiters import RECRUITERS
-from crowdval.store.database import URL_VARIABLE, database_url
 from crowdval.store.instrument import has_ratings
+from crowdval.store.opening import URL_VARIABLE, database_url
 from crowdval.study import Item, Study
 from crowdval.study.folder import ITEMS_FILE, SETTINGS_FILE
 from crowdval.study.items import COLUMNS, MAX_ITEMS, split_choices

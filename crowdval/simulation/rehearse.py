@@ -15,7 +15,7 @@ from crowdval.errors import CrowdvalError
 from crowdval.simulation.arrivals import send
 from crowdval.simulation.server import rehearsal_server
 from crowdval.simulation.sitting import Person, Population, Sitting
-from crowdval.store.database import database_file
+from crowdval.store.opening import database_file
 from crowdval.store.records import open_records
 from crowdval.vocabulary import Status
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from crowdval.errors import CrowdvalError
 from crowdval.simulation.browser import LOOPBACK, Browser
 from crowdval.simulation.pages import Page
-from crowdval.store.database import delete_simulated
+from crowdval.store.opening import delete_simulated
 from crowdval.survey.deployment import deploy
 
 _START_SECONDS = 120

@@ -6,9 +6,9 @@ from sqlalchemy import delete, func, insert, select
 from sqlalchemy.dialects import sqlite
 
 from crowdval.errors import CrowdvalError
-from crowdval.store.database import open_database, sqlite_url
 from crowdval.store.keys import SECRET_NOTE, study_keys
 from crowdval.store.notes import write_note
+from crowdval.store.opening import open_database, sqlite_url
 from crowdval.store.ownership import open_study_database
 from crowdval.store.partial_files import private_partial
 from crowdval.store.schema import identities, metadata, notes, participants

@@ -14,8 +14,9 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 
 from crowdval.errors import CrowdvalError
 from crowdval.store import tally
-from crowdval.store.database import EDITION, URL_VARIABLE
+from crowdval.store.database import EDITION
 from crowdval.store.notes import read_note, write_note
+from crowdval.store.opening import URL_VARIABLE
 from crowdval.store.ownership import open_study_database
 from crowdval.store.schema import (
     Stage,

@@ -10,8 +10,9 @@ from pathlib import Path
 from sqlalchemy import Connection, delete
 
 from crowdval.errors import CrowdvalError
-from crowdval.store.database import Database, database_file, database_url
+from crowdval.store.database import Database
 from crowdval.store.notes import read_note, write_note
+from crowdval.store.opening import database_file, database_url
 from crowdval.store.ownership import open_study_database
 from crowdval.store.schema import notes
 from crowdval.store.sqlite_file import is_read_only

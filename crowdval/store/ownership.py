@@ -16,14 +16,9 @@ from pathlib import Path
 from sqlalchemy import Connection, exists, select
 
 from crowdval.errors import CrowdvalError
-from crowdval.store.database import (
-    POSTGRESQL_MARK,
-    URL_VARIABLE,
-    Database,
-    database_url,
-    open_database,
-)
+from crowdval.store.database import Database
 from crowdval.store.notes import read_note, write_note
+from crowdval.store.opening import POSTGRESQL_MARK, URL_VARIABLE, database_url, open_database
 from crowdval.store.schema import identities, participants
 from crowdval.store.usable import IS_REAL
 from crowdval.study.folder import ITEMS_FILE, SETTINGS_FILE

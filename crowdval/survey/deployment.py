@@ -8,14 +8,10 @@ from sqlalchemy import URL
 
 from crowdval.assembly.loading import load_study
 from crowdval.recruiters import recruiter_of
-from crowdval.store.database import (
-    Database,
-    connect,
-    database_file,
-    database_url,
-)
+from crowdval.store.database import Database
 from crowdval.store.instrument import install
 from crowdval.store.keys import SECRET_FILE, Keys, load_keys
+from crowdval.store.opening import connect, database_file, database_url
 from crowdval.store.ownership import open_study_database
 from crowdval.study import Study
 from crowdval.survey.rendering import Renderer, read_overrides

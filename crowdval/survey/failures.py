@@ -8,8 +8,9 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from crowdval.store.database import Database, describe_failure
+from crowdval.store.database import Database
 from crowdval.store.notes import write_note
+from crowdval.store.opening import describe_failure
 from crowdval.survey.context import current_survey
 from crowdval.survey.rendering import Visit
 

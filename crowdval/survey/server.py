@@ -17,7 +17,7 @@ from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
 from crowdval.errors import CrowdvalError
-from crowdval.store.database import open_database
+from crowdval.store.opening import open_database
 from crowdval.survey.app import MAX_REQUEST_BYTES, create_app
 from crowdval.survey.deployment import Deployment
 

@@ -10,7 +10,7 @@ import psycopg
 import pytest
 
 import crowdval
-from crowdval.store.database import URL_VARIABLE
+from crowdval.store.opening import URL_VARIABLE
 from crowdval.study.items import COLUMNS, VERSION_1_COLUMNS
 from tests.servers import postgres_database
 from tests.survey.site import Site

@@ -14,7 +14,7 @@ import psutil
 
 from crowdval.recruiters.prolific.settings import prolific_settings
 from crowdval.simulation.sitting import Population, Sitting
-from crowdval.store.database import URL_VARIABLE
+from crowdval.store.opening import URL_VARIABLE
 from crowdval.store.records import open_records
 from crowdval.tasks.likert.settings import questions_of
 from tests.servers import stored_ratings

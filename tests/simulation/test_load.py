@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import update
 
 from crowdval.simulation.arrivals import recruit, send
-from crowdval.store.database import URL_VARIABLE, database_url, open_database
+from crowdval.store.opening import URL_VARIABLE, database_url, open_database
 from crowdval.store.schema import participants
 from crowdval.tasks.rater_model import PAPER_MIX
 from tests.servers import Server, postgres_database, postgres_outage, write_study

@@ -12,7 +12,7 @@ from crowdval.assembly.loading import load_study
 from crowdval.errors import CrowdvalError
 from crowdval.jobs.simulate import simulate
 from crowdval.simulation.arrivals import recruit, send
-from crowdval.store.database import URL_VARIABLE, database_file
+from crowdval.store.opening import URL_VARIABLE, database_file
 from crowdval.store.records import open_records
 from crowdval.study import Item
 from crowdval.study.items import write_items

@@ -1,6 +1,6 @@
 import pytest
 
-from crowdval.store.database import URL_VARIABLE
+from crowdval.store.opening import URL_VARIABLE
 from tests.servers import postgres_database, write_study
 from tests.survey.site import Site
 

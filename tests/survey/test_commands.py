@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from crowdval.store.database import URL_VARIABLE
+from crowdval.store.opening import URL_VARIABLE
 from crowdval.tables import read_table
 
 

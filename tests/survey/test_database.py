@@ -10,7 +10,8 @@ from sqlalchemy import CheckConstraint, inspect
 from sqlalchemy.exc import IntegrityError
 
 from crowdval.errors import CrowdvalError
-from crowdval.store.database import REVISION, URL_VARIABLE, database_url
+from crowdval.store.database import REVISION
+from crowdval.store.opening import URL_VARIABLE, database_url
 from crowdval.store.schema import metadata
 
 

@@ -16,7 +16,7 @@ import pytest
 from crowdval.errors import CrowdvalError
 from crowdval.simulation.arrivals import recruit, send
 from crowdval.simulation.browser import Browser
-from crowdval.store.database import POSTGRESQL_MARK, URL_VARIABLE
+from crowdval.store.opening import POSTGRESQL_MARK, URL_VARIABLE
 from tests.servers import Server, pgbouncer, postgres_database, write_study
 from tests.simulation.scenarios import REAL, audit, seat, writes_refused
 

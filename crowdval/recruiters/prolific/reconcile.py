@@ -16,7 +16,7 @@ from crowdval.recruiters.prolific.records import (
 )
 from crowdval.recruiters.prolific.settings import prolific_settings
 from crowdval.store.corrections import Standing, record_standings
-from crowdval.store.database import URL_VARIABLE
+from crowdval.store.opening import URL_VARIABLE
 from crowdval.store.records import Rater, describe_reason
 from crowdval.store.schema import Stage
 from crowdval.study import Study

@@ -13,7 +13,7 @@ from crowdval.jobs.status import status
 from crowdval.recruiters.prolific.ledger import last_sync
 from crowdval.recruiters.prolific.settings import prolific_settings
 from crowdval.simulation.sitting import Person, Population, Sitting
-from crowdval.store.database import URL_VARIABLE
+from crowdval.store.opening import URL_VARIABLE
 from crowdval.tables import read_table
 from tests.recruiters.prolific.project import Project, people
 from tests.servers import Server, postgres_database
