@@ -99,8 +99,10 @@ def read_predictions(
     try:
         table = _read_columns(source, "item")
     except MissingColumnError as error:
+        if not item_header:
+            raise
         try:
-            table = _read_columns(source, item_header or "item")
+            table = _read_columns(source, item_header)
         except MissingColumnError:
             raise error from None
     if not len(table):
