@@ -232,3 +232,9 @@ def count_words(text: str) -> int:
     """Measure how much there is to read, also in scripts that put no spaces between words."""
     unspaced = 0 if text.isascii() else sum(map(len, _UNSPACED.findall(text)))
     return len(text.split()) + int(unspaced / _CHARACTERS_AN_UNSPACED_WORD)
+
+
+def check_rater_groups(choice: str | None) -> None:
+    """Refuse a value of ``--rater-groups`` that is none of its choices."""
+    if choice not in (None, "political", "none"):
+        raise CrowdvalError(f"--rater-groups is {choice!r}; use political or none.")

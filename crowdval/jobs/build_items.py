@@ -23,6 +23,7 @@ from crowdval.study.items import (
 from crowdval.study.origin import Origin
 from crowdval.study.selection import Counts, scored
 from crowdval.tables import TableSource, origin_of
+from crowdval.vocabulary import check_rater_groups
 
 
 def build_items(
@@ -82,8 +83,7 @@ def build_items(
     task = task_for(folder, INTRUSION if topics is not None and task is None else task)
     if topics is not None and (task != INTRUSION or model or themes):
         raise CrowdvalError("--topics is for the task intrusion, and takes no --model or --themes.")
-    if rater_groups not in (None, "political", "none"):
-        raise CrowdvalError(f"--rater-groups is {rater_groups!r}; use political or none.")
+    check_rater_groups(rater_groups)
     if rater_groups and topics is None:
         raise CrowdvalError("--rater-groups is for --sample or --topics; drop it.")
     if task == INTRUSION:

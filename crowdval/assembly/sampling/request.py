@@ -8,6 +8,7 @@ from crowdval.errors import CrowdvalError
 from crowdval.study.items import MAX_ITEMS
 from crowdval.study.origin import Unit
 from crowdval.tables import TableOrigin, normalize_name
+from crowdval.vocabulary import check_rater_groups
 
 LIKERT, CATEGORY, PAIRS, BEST_WORST = "likert", "category", "pairs", "best-worst"
 FEWEST_ITEMS = 4
@@ -39,8 +40,7 @@ class SampleRequest:
             raise CrowdvalError(f"The unit is {self.unit!r}; use sentence, passage or document.")
         if self.size is not None and not FEWEST_ITEMS <= self.size <= MAX_ITEMS:
             raise CrowdvalError(f"--size is {self.size:,}; choose {FEWEST_ITEMS} to {MAX_ITEMS:,}.")
-        if self.rater_groups not in (None, "political", "none"):
-            raise CrowdvalError(f"--rater-groups is {self.rater_groups!r}; use political or none.")
+        check_rater_groups(self.rater_groups)
         if self.task not in (None, LIKERT, CATEGORY, PAIRS, BEST_WORST):
             raise CrowdvalError(
                 f"A sample cannot serve the task {self.task}; use {LIKERT}, {CATEGORY}, {PAIRS} "
